@@ -1,0 +1,1 @@
+"""Measures oraclust against its targets: `python -m benchmarks`."""

@@ -1,0 +1,49 @@
+"""What a result claims about its labels."""
+
+from dataclasses import dataclass
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+
+from ._strategy import Assumption
+
+
+@dataclass(frozen=True)
+class Guarantee:
+    """What was shown. *Wrong* means that the oracle would give a different label.
+
+    Attributes:
+        assumption: If this holds, no label is wrong. `None` once the answers have disproved it.
+        max_error: Whether or not it holds, at most this share of the rows has a wrong label.
+            `None` if nothing was checked.
+        confidence: The chance that `max_error` is understated is at most 1 − `confidence`.
+        unlabelled: Rows with no label, about which nothing is claimed.
+        cannot_say: Those of `unlabelled` for which the oracle was asked and could not say.
+    """
+
+    assumption: Assumption | None
+    max_error: float | None
+    confidence: float | None
+    unlabelled: int = 0
+    cannot_say: int = 0
+
+    def __str__(self) -> str:
+        if self.assumption is None:
+            claim = "Every label is the oracle's own answer"
+        elif self.max_error is None or self.confidence is None:
+            claim = f"Every label is right if {self.assumption} holds, which was not checked"
+        else:
+            claim = (
+                f"Every label is right if {self.assumption} holds; even if it does not, "
+                f"at most {_percent(self.max_error, 3, ROUND_CEILING)} are wrong, "
+                f"at {_percent(self.confidence, 12, ROUND_FLOOR)} confidence"
+            )
+        if self.unlabelled:
+            claim += f"; {self.unlabelled:,} {'row has' if self.unlabelled == 1 else 'rows have'}"
+            claim += " no label"
+        if self.cannot_say:
+            claim += f" (the oracle could not say for {self.cannot_say:,})"
+        return f"{claim}."
+
+
+def _percent(share: float, digits: int, rounding: str) -> str:
+    rounded = Context(digits, rounding).normalize(Decimal(str(share)) * 100)
+    return f"{rounded:f}%"

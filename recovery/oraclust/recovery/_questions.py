@@ -1,0 +1,15 @@
+"""What a state machine asks in one round."""
+
+from dataclasses import dataclass
+
+from ._types import Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """Questions of the form "which label has this row?"."""
+
+    rows: Rows
+
+    def __len__(self) -> int:
+        return len(self.rows)

@@ -1,0 +1,77 @@
+"""The library's front door."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+from numpy.typing import ArrayLike
+
+from oraclust.errors import InvalidInput
+
+from ._drivers import OnProgress, drive
+from ._machine import Recovery
+from ._result import Result
+from ._strategy import Assumption
+from ._types import Label, Rows
+
+
+def recover(
+    X: ArrayLike,
+    ask: Callable[[Rows], Iterable[Label | None]],
+    *,
+    assume: Assumption | None = None,
+    max_error: float | None = 0.01,
+    confidence: float = 0.95,
+    known: Mapping[int, Label | None] | None = None,
+    batch_size: int | None = None,
+    max_queries: int | None = None,
+    seed: int | None = None,
+    on_progress: OnProgress | None = None,
+) -> Result:
+    """Label every row of `X` by asking about few of them.
+
+    Args:
+        X: An n × m array or data frame of finite numbers.
+        ask: Takes an array of row numbers and returns, for each, a string or an integer, or `None`
+            for "cannot say". It is never called twice for one row.
+        assume: What the clusters are like, such as `HullMargin(0.2)`. If it holds, every label is
+            right.
+        max_error: Whether or not the assumption holds, the chance that more than this share of the
+            rows gets a wrong label is at most 1 − `confidence`. `None` skips the spot check that
+            shows this.
+        confidence: See `max_error`.
+        known: The oracle's answers already in hand, by row. Never pass predictions.
+        batch_size: Questions per round, for an oracle whose cost is the wait. By default, rounds
+            are sized for few queries.
+        max_queries: The most rows to ask about.
+        seed: Fixes the random choices. By default one is drawn, and recorded in the result.
+        on_progress: Called with a `Progress` after each round.
+
+    Raises:
+        InvalidInput: An argument is bad. Nothing was asked.
+        AssumptionViolated: The answers contradict `assume`.
+        BudgetExhausted: One more question would pass `max_queries`.
+        SourceFailed: `ask` raised an exception, or returned something unusable.
+
+    The last three carry the result so far as `.partial`.
+
+    >>> from oraclust.recovery import HullMargin, datasets
+    >>> X, truth = datasets.ellipsoids(100_000, seed=0)
+    >>> result = recover(X, lambda rows: truth[rows], assume=HullMargin(0.2), max_error=None)
+    >>> bool((result.labels == truth).all()), result.usage.queries < 25
+    (True, True)
+    """
+    if not callable(ask):
+        raise InvalidInput(f"ask must be a function from row numbers to labels, not {ask!r:.80}")
+    if on_progress is not None and not callable(on_progress):
+        raise InvalidInput(f"on_progress must be a function, not {on_progress!r:.80}")
+    machine = Recovery(
+        X,
+        assume=assume,
+        max_error=max_error,
+        confidence=confidence,
+        known=known,
+        batch_size=batch_size,
+        max_queries=max_queries,
+        seed=seed,
+    )
+    # The oracle gets a copy: if it sorted the rows in place, answers would change rows unseen.
+    return drive(machine, lambda questions: ask(questions.rows.copy()), on_progress)

@@ -1,0 +1,112 @@
+"""What a recovery returns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from decimal import Decimal
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oraclust.errors import InvalidInput
+
+from ._guarantee import Guarantee
+from ._strategy import Certificate
+from ._types import Label
+
+
+class Origin(StrEnum):
+    """Where a row's label came from."""
+
+    ASKED = "asked"
+    """The oracle gave it."""
+    IMPLIED = "implied"
+    """It follows from the answers and the assumption."""
+    PREDICTED = "predicted"
+    """A model guessed it."""
+    UNKNOWN = "unknown"
+    """There is none: the oracle could not say, or the recovery ended early."""
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What a recovery cost. Through a server, all but `rounds` are the whole run's figures."""
+
+    queries: int
+    """Questions that reached the oracle."""
+    rounds: int
+    """Batches of questions, each of which waited for the one before."""
+    cached: int = 0
+    """Answers that a server gave from its cache, free."""
+    cost: Decimal = Decimal(0)
+    """Money that a server charged, in its currency."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a recovery has come."""
+
+    queries: int
+    rounds: int
+    settled: int
+    """Rows that were asked or have a label."""
+    total: int
+    checking: bool
+    """Whether every row is settled and the spot check is under way."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Why a row has its label.
+
+    For a row implied by a hull margin γ, `weights @ X[rows]` is the row's point, the weights add
+    up to 1, and their absolute values to at most 1 + 2γ. All of `rows` were labelled before it.
+    """
+
+    row: int
+    label: Label | None
+    origin: Origin
+    rows: tuple[int, ...] = ()
+    weights: tuple[float, ...] = ()
+
+    def __str__(self) -> str:
+        if self.origin is Origin.UNKNOWN:
+            return f"Row {self.row} has no label."
+        if self.origin is Origin.ASKED:
+            return f"Row {self.row} is {self.label!r}: the oracle said so."
+        terms = ", ".join(
+            f"{weight:.3g} × row {row}" for row, weight in zip(self.rows, self.weights, strict=True)
+        )
+        return f"Row {self.row} is {self.label!r}: it is implied by {terms}."
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """A label for each row, and what is guaranteed about them.
+
+    Attributes:
+        labels: Shape (n,). The oracle's own values, and `None` where `origin` is `UNKNOWN`. The
+            array holds integers if every row has an integer label, and objects otherwise.
+        origin: Shape (n,), of `Origin`.
+        guarantee: What was shown.
+        usage: What it cost.
+        answers: What the oracle said, by row. Pass it as `known=` to start from it.
+        seed: Pass it as `seed=` to repeat the recovery.
+    """
+
+    labels: NDArray[Any] = field(repr=False)
+    origin: NDArray[np.object_] = field(repr=False)
+    guarantee: Guarantee
+    usage: Usage
+    answers: dict[int, Label | None] = field(repr=False)
+    seed: int
+    _certificate: Callable[[int], Certificate] = field(repr=False)
+
+    def explain(self, row: int) -> Explanation:
+        """Return why `row` has its label."""
+        if not 0 <= row < len(self.labels):
+            raise InvalidInput(f"there is no row {row}: rows run from 0 to {len(self.labels) - 1}")
+        origin = self.origin[row]
+        proof = self._certificate(row) if origin is Origin.IMPLIED else Certificate((), ())
+        return Explanation(int(row), self.labels.item(row), origin, proof.rows, proof.weights)

@@ -1,0 +1,20 @@
+"""Names for the arrays and values that this package passes around."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Label: TypeAlias = str | int
+Rows: TypeAlias = NDArray[np.intp]
+Floats: TypeAlias = NDArray[np.float64]
+Mask: TypeAlias = NDArray[np.bool_]
+
+Clusters: TypeAlias = NDArray[np.intp]
+"""Labels as numbers from 0, in order of first appearance, or one of the two values below."""
+
+OPEN = -1
+"""Nothing is known of the row yet."""
+
+CANNOT_SAY = -2
+"""The oracle was asked and gave no label."""
