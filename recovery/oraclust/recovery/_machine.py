@@ -191,8 +191,8 @@ class Recovery:
         first, second = map(self._answers.label, contradiction.clusters)
         violation = AssumptionViolated(
             f"{self._options.assume} does not hold: it puts row {row} in both {first!r} and "
-            f"{second!r} (witness rows: {shown}). To go on with the answers in hand, assume less, "
-            "and pass known=error.partial.answers or, with a server, start a new run.",
+            f"{second!r} (witness rows: {shown}). To go on, assume a smaller margin. A server "
+            "reuses its answers in a new run; `recover` takes them as known=error.partial.answers.",
             witness,
         )
         raise self._with_partial(violation)

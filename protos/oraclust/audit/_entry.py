@@ -1,0 +1,62 @@
+"""One event in the ledger."""
+
+import json
+from decimal import Decimal
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+
+class Outcome(StrEnum):
+    """What an entry records."""
+
+    SENT = "sent"
+    """A question went to the source, and its price is held."""
+    BOUGHT = "bought"
+    """The source answered, and the run was charged."""
+    CACHED = "cached"
+    """The run got an answer that was bought before, free."""
+    VOIDED = "voided"
+    """The source gave no answer and made no charge."""
+    LOST = "lost"
+    """The source may have charged for an answer that never arrived, so the run was charged."""
+    REFUSED = "refused"
+    """Questions were not sent, because they would have passed a limit."""
+    OPENED = "opened"
+    """A run was created."""
+    LIMITED = "limited"
+    """A run's limits changed."""
+    STARTED = "started"
+    """A recovery's inputs were pinned to a run."""
+    FINISHED = "finished"
+    """A recovery delivered its labels."""
+
+
+class Entry(NamedTuple):
+    """An entry. audit.proto describes each field; those before `hash` are hashed, in this order."""
+
+    format: int
+    sequence: int
+    time: str
+    principal: str
+    run: str
+    source: str
+    source_version: str
+    request_id: str
+    outcome: str
+    quantity: int
+    cost_micros: int
+    supersedes: int
+    payload_digest: str
+    hash: str
+    salt: str
+    payload: str
+
+    @property
+    def cost(self) -> Decimal:
+        """What was charged, in the server's currency."""
+        return Decimal(self.cost_micros) / 1_000_000
+
+    @property
+    def details(self) -> dict[str, Any]:
+        """The payload, parsed."""
+        return dict(json.loads(self.payload or "{}"))
