@@ -1,0 +1,98 @@
+"""Loads a file into memory, whole or not at all: no row is ever skipped in silence."""
+
+import glob
+from os import PathLike
+from pathlib import Path
+
+import duckdb
+import numpy as np
+
+from oraclust.errors import InvalidInput
+
+from ._table import Table
+
+# Left to itself, DuckDB's sniffer takes the lines before a ragged one for a preamble and drops
+# them. So it chooses only the separator, and each line that does not fit is recorded.
+_READ_CSV = """
+    CREATE TABLE cells AS FROM read_csv(
+        ?, compression = ?, header = true, skip = 0, all_varchar = true,
+        quote = '"', escape = '"', comment = '', store_rejects = true, hive_partitioning = false)
+"""
+_DROP_BLANK_ROWS = """
+    DELETE FROM cells
+    WHERE rowid IN (SELECT rowid FROM cells WHERE coalesce(trim(COLUMNS(*)), '') = '')
+"""
+_READ_PARQUET = "CREATE TABLE cells AS FROM read_parquet(?, hive_partitioning = false)"
+
+
+def read_table(path: str | PathLike[str]) -> Table:
+    """Read a CSV (gzipped or not), Parquet or .npy file, chosen by its extension.
+
+    Raises:
+        InvalidInput: naming the file and, where there is one, the line at fault.
+    """
+    path = Path(path)
+    if not path.is_file():
+        raise InvalidInput(f"there is no file {path}")
+    if not path.stat().st_size:
+        raise InvalidInput(f"{path} is empty")
+    database = duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
+    database.execute("SET enable_progress_bar = false")
+    pattern = glob.escape(str(path.absolute()))
+    try:
+        match path.suffix.lower():
+            case ".csv" | ".tsv" | ".txt" | ".gz":
+                _load_csv(database, path, pattern)
+            case ".parquet":
+                database.execute(_READ_PARQUET, [pattern])
+            case ".npy":
+                _load_array(database, path)
+            case _:
+                raise InvalidInput(f"{path} must end in .csv, .tsv, .csv.gz, .parquet or .npy")
+    except duckdb.Error as error:
+        reason = str(error).splitlines()[0]
+        if "sniffing" in reason:
+            reason = "it is not CSV in UTF-8, with one kind of line ending and every quote closed"
+        raise InvalidInput(f"{path} cannot be read: {reason}") from None
+    return Table(str(path), database)
+
+
+def _load_csv(database: duckdb.DuckDBPyConnection, path: Path, pattern: str) -> None:
+    database.execute(_READ_CSV, [pattern, "gzip" if path.suffix.lower() == ".gz" else "none"])
+    _refuse_bad_lines(database, path)
+    # In a single column a blank row is an empty cell, and dropping it would renumber the rest.
+    if len(database.execute("DESCRIBE cells").fetchall()) > 1:
+        database.execute(_DROP_BLANK_ROWS)
+
+
+def _refuse_bad_lines(database: duckdb.DuckDBPyConnection, path: Path) -> None:
+    bad = database.execute(
+        "SELECT line, error_type, error_message, csv_line FROM reject_errors "
+        "WHERE NOT regexp_full_match(csv_line, '[\\s,;]*') ORDER BY line LIMIT 1"
+    ).fetchall()
+    for line, kind, message, text in bad:
+        if "COLUMNS" in kind:
+            header = [name for name, *_ in database.execute("DESCRIBE cells").fetchall()]
+            message = (
+                f"it has {'more' if 'MANY' in kind else 'fewer'} cells than the header, "
+                f"{header!r:.200}. The first line must name the columns, with no title above it."
+            )
+        elif "ENCODING" in kind:
+            message = "it is not UTF-8. Save the file as CSV UTF-8."
+        raise InvalidInput(f"{path}, line {line} ({text.strip()!r:.80}): {message}")
+
+
+def _load_array(database: duckdb.DuckDBPyConnection, path: Path) -> None:
+    try:
+        with path.open("rb") as file:
+            values = np.lib.format.read_array(file, allow_pickle=False)
+    except (OSError, ValueError) as error:
+        raise InvalidInput(f"{path} cannot be read: {error}") from None
+    if values.ndim != 2 or not values.shape[1] or values.dtype.kind not in "biuf":
+        raise InvalidInput(
+            f"{path} must hold numbers with one row for each point, "
+            f"not {values.dtype} in the shape {values.shape}"
+        )
+    if values.dtype.kind == "f":
+        values = values.astype(np.float32 if values.itemsize <= 4 else np.float64, copy=False)
+    database.register("cells", {str(j): np.ascontiguousarray(c) for j, c in enumerate(values.T)})
