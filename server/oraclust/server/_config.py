@@ -1,0 +1,135 @@
+"""The server's configuration, from TOML or from a mapping of the same shape."""
+
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+import sqlalchemy as sa
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from sqlalchemy.exc import ArgumentError
+
+from oraclust.errors import InvalidInput
+from oraclust.wire import check_name, is_loopback
+
+from .sources import Source, SourceSettings
+
+ConfigLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class _Document(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    listen: str
+    ledger: str = "sqlite:///oraclust.db"
+    currency: str | None = Field(default=None, pattern=r"^\w{1,16}$")
+    sources: dict[str, Any] = {}
+
+
+@dataclass(frozen=True)
+class Config:
+    """A checked configuration, with its sources open."""
+
+    host: str
+    port: int
+    ledger: sa.URL
+    currency: str | None
+    sources: Mapping[str, Source]
+
+
+def load_config(config: ConfigLike, default_listen: str, overrides: Mapping[str, str]) -> Config:
+    """Check a configuration and open its sources. In a mapping, a source may be a `Source`.
+
+    Paths are relative to the file, or for a mapping to the working folder.
+    """
+    if isinstance(config, Mapping):
+        where, folder, raw = "the configuration", Path(), config
+    else:
+        where, folder, raw = str(config), Path(config).parent, _read(Path(config))
+    values = {"listen": default_listen, **_expanded(raw), **overrides}
+    document = _validated(_Document, values, where)
+    host, port = _listen(document.listen)
+    ledger = _ledger(document.ledger, folder)
+    sources = {
+        check_name("a source's name", name): _source(value, f"{where}, sources.{name}", folder)
+        for name, value in document.sources.items()
+    }
+    return Config(host, port, ledger, document.currency, sources)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InvalidInput(f"cannot read the configuration {path}: {error.strerror}") from None
+    except ValueError as error:
+        raise InvalidInput(f"{path} is not TOML in UTF-8: {error}") from None
+
+
+def _expanded(value: Any) -> Any:
+    """Replace each ${NAME} in the strings with that environment variable."""
+    if isinstance(value, Mapping):
+        return {key: _expanded(item) for key, item in value.items()}
+    if not isinstance(value, str):
+        return value
+    try:
+        return re.sub(r"\$\{(\w+)\}", lambda match: os.environ[match[1]], value)
+    except KeyError as error:
+        raise InvalidInput(
+            f"the configuration uses the environment variable {error.args[0]}, which is not set"
+        ) from None
+
+
+def _validated(model: type[Model], values: Mapping[str, Any], where: str) -> Model:
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:  # its own text would show the values, which may be secrets
+        problems = [
+            f"{'.'.join(map(str, problem['loc']))}: "
+            + ("unknown key" if problem["type"] == "extra_forbidden" else problem["msg"])
+            for problem in error.errors()
+        ]
+        raise InvalidInput(f"{where}: {'; '.join(problems)}") from None
+
+
+def _listen(address: str) -> tuple[str, int]:
+    host, _, port = address.rpartition(":")
+    if not (host and port.isdecimal() and int(port) < 2**16):
+        raise InvalidInput(f'listen must be like "127.0.0.1:50051", not {address!r}')
+    if not is_loopback(host):
+        raise InvalidInput(
+            f"the server has no access control, so it listens only on loopback, not on {host}. "
+            "Use 127.0.0.1."
+        )
+    # Given a name, gRPC is content with any one of its addresses, and would miss a busy port.
+    return "127.0.0.1" if host == "localhost" else host, int(port)
+
+
+def _ledger(text: str, folder: Path) -> sa.URL:
+    try:
+        url = sa.make_url(text)
+    except (ArgumentError, ValueError):
+        url = sa.URL.create("unparsed")
+    if url.get_backend_name() in ("postgresql", "postgres"):
+        return url.set(drivername="postgresql")
+    if url.drivername == "sqlite" and url.database and url.database != ":memory:":
+        return sa.URL.create("sqlite", database=str((folder / url.database).absolute()))
+    raise InvalidInput(
+        'ledger must be like "sqlite:///oraclust.db" or "postgresql://host/database"'
+    )
+
+
+def _source(value: object, where: str, folder: Path) -> Source:
+    if isinstance(value, Source):
+        return value
+    kinds = entry_points(group="oraclust.sources")
+    settings = dict(value) if isinstance(value, Mapping) else {}
+    if (kind := str(settings.pop("kind", ""))) not in kinds.names:
+        raise InvalidInput(f"{where}: kind must be one of {sorted(kinds.names)}, not {kind!r}")
+    model: type[SourceSettings] = kinds[kind].load()
+    return _validated(model, settings, where).open(folder)

@@ -1,0 +1,77 @@
+"""Deals with a source until each purchase has a verdict. Nothing here raises."""
+
+from collections.abc import Mapping
+
+from oraclust.errors import OraclustError
+from oraclust.wire import MAX_LABEL_BYTES, Question, to_micros
+
+from .ledger import Lost, Unsettled, Verdict
+from .sources import Answer, Failed, Pending, Source
+
+
+async def buy(
+    source: Source, questions: Mapping[str, Question], *, may_resend: bool = True
+) -> dict[str, Verdict]:
+    """Send `questions` under their keys, and trace those that come back with no report."""
+    try:
+        verdicts = _judged(await source.ask(questions), questions)
+        trouble = "the source left a question unanswered"
+    except Exception as error:
+        verdicts, trouble = {}, _described(error)
+    if doubtful := {key: questions[key] for key in questions.keys() - verdicts.keys()}:
+        verdicts |= await trace(source, doubtful, trouble, may_resend=may_resend)
+    return verdicts
+
+
+async def trace(
+    source: Source, questions: Mapping[str, Question], trouble: str, *, may_resend: bool = True
+) -> dict[str, Verdict]:
+    """Find out what became of purchases that are in doubt because of `trouble`."""
+    try:
+        reports = await source.look_up(list(questions))
+        verdicts = _judged(reports or {}, questions)
+    except Exception as error:
+        doubt = (
+            f"{trouble}, and cannot be asked what became of the purchase ({_described(error)}). "
+            "Its price stays held while the server keeps asking: try again later."
+        )
+        return dict.fromkeys(questions, Unsettled(doubt))
+    if reports is None and not source.instant and to_micros("price", source.price):
+        loss = f"{trouble}. It cannot tell whether it charged, so the attempt is charged as lost."
+        return dict.fromkeys(questions, Lost(loss))
+    absent = {key: questions[key] for key in questions.keys() - verdicts.keys()}
+    if absent and may_resend:
+        # Under the same key: if the first copy is still on its way, the vendor sees a repeat.
+        return verdicts | await buy(source, absent, may_resend=False)
+    return verdicts | dict.fromkeys(absent, Failed(f"{trouble}. Nothing was charged."))
+
+
+def _judged(reports: Mapping[str, object], questions: Mapping[str, Question]) -> dict[str, Verdict]:
+    return {key: _verdict(reports[key], questions[key]) for key in questions if key in reports}
+
+
+def _verdict(report: object, question: Question) -> Verdict:
+    if isinstance(report, Answer) and _is_answer(report.value, question):
+        return report
+    if isinstance(report, Failed):
+        return report
+    if isinstance(report, Pending):
+        return Unsettled()
+    return Lost(f"the source's answer to {question!r} is unusable: {report!r:.100}")
+
+
+def _is_answer(value: object, question: Question) -> bool:
+    if value is None or isinstance(value, bool):
+        return True
+    if not isinstance(question, str):
+        return False
+    if isinstance(value, str):
+        encoded = value.encode(errors="replace")
+        return len(encoded) <= MAX_LABEL_BYTES and encoded.decode() == value
+    return isinstance(value, int) and -(2**63) <= value < 2**63
+
+
+def _described(error: Exception) -> str:
+    # Only our own errors are quoted: a library's message may hold a URL with its password.
+    detail = f": {error}" if isinstance(error, OraclustError) else f" with {type(error).__name__}"
+    return f"the source failed{detail}"

@@ -1,0 +1,97 @@
+"""What the server does for a caller, in plain values: the rules between protocol and ledger."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from oraclust.errors import InvalidInput, NotFound
+from oraclust.wire import Question, Reply, check_ids, check_name, to_micros
+
+from ._buyer import Buyer
+from .ledger import Batch, Item, Ledger, Limits, Run, RunKey
+from .sources import Source
+
+_REMEMBERED_RUNS = 10_000
+
+
+class Oracle:
+    """The sources, with the ledger that stands before them."""
+
+    def __init__(self, ledger: Ledger, sources: Mapping[str, Source], buyer: Buyer) -> None:
+        self.ledger = ledger
+        self.sources = sources
+        self.prices = {name: to_micros("price", source.price) for name, source in sources.items()}
+        self._buyer = buyer
+        self._keys: dict[tuple[str, str], RunKey] = {}  # these never change, on any replica
+
+    def source(self, name: str) -> Source:
+        """Return a source, or raise `NotFound`."""
+        if name not in self.sources:
+            raise NotFound(f"there is no source named {name!r}: the server has {[*self.sources]}")
+        return self.sources[name]
+
+    async def run(self, principal: str, name: str) -> Run:
+        """Return a run as it stands, or raise `NotFound`."""
+        return await self.ledger.run(principal, check_name("a run's name", name))
+
+    async def create_run(self, principal: str, name: str, source: str, limits: Limits) -> Run:
+        """Return the run of this name, which is created if it does not exist."""
+        check_name("a run's name", name)
+        version = check_name("a source's version", self.source(source).version)
+        price = self.prices[source]
+        return await self.ledger.create_run(principal, name, source, version, limits, price)
+
+    async def limit_run(self, principal: str, name: str, limits: Limits) -> Run:
+        """Replace those of a run's limits that are not `None` in `limits`."""
+        return await self.ledger.limit_run(principal, check_name("a run's name", name), limits)
+
+    async def prepare(
+        self,
+        principal: str,
+        run: str,
+        request_id: str,
+        questions: Sequence[Question],
+        round: int | None,
+    ) -> Batch:
+        """Check a request, and return it ready for `answer`. Nothing is bought."""
+        check_name("a request id", request_id)
+        key, source = await self._usable(principal, run)
+        distinct = list(dict.fromkeys(questions))
+        ids = [item for q in distinct for item in ((q,) if isinstance(q, str) else q)]
+        check_ids(ids)
+        content = partial(next, iter(await source.contents(ids)))
+        items = [
+            Item(q, content() if isinstance(q, str) else f"{content()} {content()}")
+            for q in distinct
+        ]
+        return Batch(key, request_id, items, self.prices[key.source], round)
+
+    async def answer(self, batch: Batch) -> dict[Question, Reply]:
+        """Return a reply to each of the batch's questions."""
+        return await self._buyer.answer(batch)
+
+    async def start_recovery(
+        self, principal: str, run: str, inputs: Mapping[str, str], seed: int | None, ids: list[str]
+    ) -> int:
+        """Pin a recovery to a run, with the cached answers for `ids` to start from."""
+        key, source = await self._usable(principal, run)
+        await asyncio.to_thread(check_ids, ids)
+        # The ledger keeps this to itself. Shown to a caller, it could betray one item's label.
+        items = await source.fingerprint(ids)
+        cached = await self.ledger.cached_labels(key, await asyncio.to_thread(set, ids))
+        current = await source.contents([str(item.question) for item in cached])
+        known = [i.question for i, now in zip(cached, current, strict=True) if i.content == now]
+        return await self.ledger.start_recovery(key, inputs, items, seed, known)
+
+    async def _usable(self, principal: str, run: str) -> tuple[RunKey, Source]:
+        if (key := self._keys.get((principal, run))) is None:
+            if len(self._keys) >= _REMEMBERED_RUNS:
+                self._keys.clear()
+            key = self._keys[principal, run] = (await self.run(principal, run)).key
+        source = self.source(key.source)
+        if source.version != key.source_version:
+            raise InvalidInput(
+                f"the run {run!r} began on version {key.source_version} of the source "
+                f"{key.source!r}, which is now at version {source.version}. Start a new run."
+            )
+        return key, source

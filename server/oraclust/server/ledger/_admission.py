@@ -1,0 +1,162 @@
+"""Decides, for each question of a batch, whether it is answered already, awaited, or bought."""
+
+import secrets
+from collections.abc import Mapping
+from typing import Any
+
+import sqlalchemy as sa
+from pydantic_core import from_json
+
+from oraclust.audit import Outcome
+from oraclust.errors import BudgetExhausted, SourceFailed
+from oraclust.wire import Question, Reply, from_micros
+
+from ..sources import Answer
+from . import _recoveries, _runs
+from ._books import Books
+from ._schema import cache, entries, purchases
+from ._settlement import LEASE_SECONDS, post
+from ._stored import as_document, as_text, from_document
+from ._values import Admission, Batch, Item, Verdict
+
+
+def _by_question(table: sa.Table, *columns: str) -> sa.Select[Any]:
+    return sa.select(*table.c["question", "content", *columns]).where(
+        table.c.source == sa.bindparam("source"),
+        table.c.source_version == sa.bindparam("version"),
+        table.c.question.in_(sa.bindparam("questions", expanding=True)),
+    )
+
+
+_CACHED = _by_question(cache, "answer", "entry")
+_OPEN = _by_question(purchases, "trouble")
+_DELIVERED = sa.select(entries.c.outcome, entries.c.payload).where(
+    entries.c.run == sa.bindparam("run"),
+    entries.c.request_id == sa.bindparam("request_id"),
+    entries.c.principal == sa.bindparam("principal"),
+)
+
+_Wanted = dict[tuple[str, str], Item]
+"""Questions that have no reply yet, by their stored text and content."""
+
+
+def admit(
+    books: Books, batch: Batch, lease: str, in_hand: Mapping[Question, Verdict] | None
+) -> Admission:
+    """Reply to what can be replied to now, and reserve the rest under `lease`.
+
+    An instant source has been read already, and what it said is `in_hand`. Its purchases need no
+    reservation: they are posted here.
+    """
+    replies = _delivered_before(books, batch)
+    wanted = {(as_text(i.question), i.content): i for i in batch.items if i.question not in replies}
+    hits = _serve_from_cache(books, batch, wanted, replies)
+    if in_hand is None:
+        _leave_to_open_purchases(books, batch, wanted, replies)
+
+    if wanted and (refusal := _refusal(books, batch, len(wanted))):
+        details = {"reason": str(refusal)}
+        books.append(
+            batch.run, Outcome.REFUSED, details, request_id=batch.request_id, quantity=len(wanted)
+        )
+        replies.update((item.question, refusal) for item in wanted.values())
+        wanted.clear()
+    elif batch.round is not None:
+        questions = [item.question for item in batch.items]
+        _recoveries.record_round(books, batch.run, batch.round, batch.request_id, questions)
+
+    if in_hand is not None:
+        bought = _post_in_hand(books, batch, wanted, in_hand, replies)
+        _runs.add(books, batch.run, cached=hits, queries=bought, cost=bought * batch.price)
+        return Admission(replies)
+    held = len(wanted)
+    _runs.add(books, batch.run, cached=hits, held_queries=held, held_cost=held * batch.price)
+    return Admission(replies, _reserve(books, batch, wanted, lease))
+
+
+def _delivered_before(books: Books, batch: Batch) -> dict[Question, Reply]:
+    run = batch.run
+    where = {"run": run.name, "principal": run.principal, "request_id": batch.request_id}
+    payloads = [
+        from_json(payload)
+        for outcome, payload in books.execute(_DELIVERED, where)
+        if outcome in (Outcome.BOUGHT, Outcome.CACHED)
+    ]
+    return {from_document(payload["question"]): payload["answer"] for payload in payloads}
+
+
+def _take(
+    books: Books, query: sa.Select[Any], batch: Batch, wanted: _Wanted
+) -> list[tuple[Item, sa.Row[Any]]]:
+    """Remove from `wanted` the questions that `query` finds, and return each with its row."""
+    if not wanted:
+        return []
+    where = {"source": batch.run.source, "version": batch.run.source_version}
+    rows = books.execute(query, {**where, "questions": [text for text, _ in wanted]})
+    return [(item, row) for row in rows if (item := wanted.pop((row.question, row.content), None))]
+
+
+def _serve_from_cache(
+    books: Books, batch: Batch, wanted: _Wanted, replies: dict[Question, Reply]
+) -> int:
+    hits = _take(books, _CACHED, batch, wanted)
+    for item, row in hits:
+        value = replies[item.question] = from_json(row.answer)
+        details = {"question": as_document(item.question), "answer": value, "bought_in": row.entry}
+        books.append(batch.run, Outcome.CACHED, details, request_id=batch.request_id, quantity=1)
+    return len(hits)
+
+
+def _leave_to_open_purchases(
+    books: Books, batch: Batch, wanted: _Wanted, replies: dict[Question, Reply]
+) -> None:
+    for item, row in _take(books, _OPEN, batch, wanted):
+        if row.trouble:
+            replies[item.question] = SourceFailed(row.trouble)
+
+
+def _refusal(books: Books, batch: Batch, count: int) -> BudgetExhausted | None:
+    run = _runs.by_id(books, batch.run.id)
+    _runs.require_limit(run.limits, run.key.source, batch.price)  # the price may be new
+    most_queries, most_money = run.limits
+    queries, money = run.queries + run.held_queries, run.cost + run.held_cost
+    if most_queries is not None and queries + count > most_queries:
+        excess = f"has used {queries:,} of its {most_queries:,} queries, and needs {count:,} more"
+    elif most_money is not None and money + count * batch.price > most_money:
+        excess = (
+            f"has used {from_micros(money)} of its {from_micros(most_money)}, "
+            f"and needs {from_micros(count * batch.price)} more"
+        )
+    else:
+        return None
+    return BudgetExhausted(f"the run {run.key.name!r} {excess}. Raise its limit to go on.")
+
+
+def _post_in_hand(
+    books: Books,
+    batch: Batch,
+    wanted: _Wanted,
+    in_hand: Mapping[Question, Verdict],
+    replies: dict[Question, Reply],
+) -> int:
+    bought = 0
+    for (text, _), item in wanted.items():
+        if isinstance(answer := in_hand[item.question], Answer):
+            post(books, batch.run, batch.request_id, item, text, answer, batch.price)
+            replies[item.question] = answer.value
+            bought += 1
+        else:
+            replies[item.question] = SourceFailed(answer.reason)
+    return bought
+
+
+def _reserve(books: Books, batch: Batch, wanted: _Wanted, lease: str) -> dict[str, Question]:
+    run, reserved = batch.run, {}
+    for (text, content), item in wanted.items():
+        reserved[key := secrets.token_hex(16)] = item.question
+        details = {"question": as_document(item.question), "key": key, "held_micros": batch.price}
+        entry = books.append(run, Outcome.SENT, details, request_id=batch.request_id, quantity=1)
+        subject = (run.source, run.source_version, text, content)
+        terms = (run.id, batch.request_id, batch.price, entry)
+        books.insert(purchases, (key, *subject, *terms, lease, books.now + LEASE_SECONDS, ""))
+    return reserved

@@ -1,0 +1,80 @@
+"""One locked transaction, and the chain that it extends."""
+
+import os
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+
+import sqlalchemy as sa
+
+from oraclust.audit import FORMAT, Outcome, entry_hash, payload_digest
+
+from ._schema import entries, head
+from ._stored import to_text
+from ._values import RunKey
+
+_LOCK_HEAD = sa.select(head.c.size, head.c.hash).with_for_update()
+_MOVE_HEAD = head.update()
+
+
+class Books:
+    """The ledger, held by one writer at the moment `now`, in seconds since 1970."""
+
+    def __init__(self, connection: sa.Connection, now: float) -> None:
+        self.execute = connection.execute
+        self.now = now
+        self._connection = connection
+        self._time = datetime.fromtimestamp(now, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        self._size: int
+        self._hash: str
+        self._size, self._hash = connection.execute(_LOCK_HEAD).one()
+        self._stored_size = self._size
+        self._unwritten: dict[sa.Table, list[tuple[Any, ...]]] = {}
+
+    def append(
+        self,
+        run: RunKey,
+        outcome: Outcome,
+        details: Mapping[str, object],
+        *,
+        request_id: str = "",
+        quantity: int = 0,
+        cost: int = 0,
+        supersedes: int = 0,
+    ) -> int:
+        """Add an entry to the chain, and return its sequence number."""
+        self._size += 1
+        salt, payload = os.urandom(16).hex(), to_text(details)
+        fields = (
+            *(FORMAT, self._size, self._time, run.principal, run.name, run.source),
+            *(run.source_version, request_id, str(outcome), quantity, cost, supersedes),
+            payload_digest(salt, payload),
+        )
+        self._hash = entry_hash(self._hash, fields)
+        self.insert(entries, (*fields, self._hash, salt, payload))
+        return self._size
+
+    def insert(self, table: sa.Table, row: tuple[Any, ...]) -> None:
+        """Add a row, with a value for each column in order. It is visible after `flush`."""
+        self._unwritten.setdefault(table, []).append(row)
+
+    def flush(self) -> None:
+        """Write the added rows."""
+        for table, rows in self._unwritten.items():
+            # Plain tuples go to the driver several times faster than SQLAlchemy's named values.
+            statement = _insertion(table, self._connection.dialect.paramstyle)
+            self._connection.exec_driver_sql(statement, rows)
+        self._unwritten.clear()
+
+    def close(self) -> None:
+        """Move the head to the last entry."""
+        if self._size > self._stored_size:
+            self.execute(_MOVE_HEAD, {"size": self._size, "hash": self._hash})
+
+
+@cache
+def _insertion(table: sa.Table, paramstyle: str) -> str:
+    names = table.c.keys()
+    places = ["?" if paramstyle == "qmark" else "%s"] * len(names)
+    return f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ({', '.join(places)})"

@@ -1,0 +1,96 @@
+"""The server's own values to and from the oracle service's messages."""
+
+from collections.abc import Iterator
+
+from oraclust import wire
+from oraclust.errors import InvalidInput
+from oraclust.v1 import oracle_pb2 as pb
+
+from ..ledger import Limits, Run
+from ..sources import Points, Source
+
+_CHUNK_BYTES = 2_000_000
+_MAX_DETAILS_BYTES = 8192  # what a caller may put into one entry
+
+
+def source(name: str, source: Source, price: int) -> pb.Source:
+    """Encode a source."""
+    return pb.Source(
+        name=name,
+        version=source.version,
+        price_micros=price,
+        id_column=source.id_column or "",
+        label_column=source.label_column or "",
+        size=source.size,
+        revision=source.revision,
+    )
+
+
+def points(points: Points) -> Iterator[pb.StreamPointsResponse]:
+    """Encode points, in as many messages as they need."""
+    size = min(wire.MAX_BATCH, max(1, _CHUNK_BYTES // points.values[0].nbytes))
+    for start in range(0, len(points.ids), size):
+        yield pb.StreamPointsResponse(
+            features=() if start else points.features,
+            ids=points.ids[start : start + size],
+            values=wire.encode_array(points.values[start : start + size]),
+        )
+
+
+def run(run: Run, currency: str) -> pb.Run:
+    """Encode a run."""
+    return pb.Run(
+        name=run.key.name,
+        source=run.key.source,
+        source_version=run.key.source_version,
+        limits=pb.Limits(max_queries=run.limits.queries, max_cost_micros=run.limits.money),
+        usage=pb.Usage(
+            queries=run.queries,
+            cached=run.cached,
+            cost_micros=run.cost,
+            held_queries=run.held_queries,
+            held_cost_micros=run.held_cost,
+        ),
+        currency=currency,
+    )
+
+
+def limits(message: pb.Limits) -> Limits:
+    """Decode limits."""
+    if min(message.max_queries, message.max_cost_micros) < 0:
+        raise InvalidInput("a limit cannot be negative")
+    return Limits(
+        queries=wire.optional(message, "max_queries"),
+        money=wire.optional(message, "max_cost_micros"),
+    )
+
+
+def pinned(request: pb.StartRecoveryRequest) -> tuple[dict[str, str], int | None]:
+    """Decode a recovery's inputs and seed."""
+    _check_size(pb.StartRecoveryRequest(inputs=request.inputs).ByteSize())
+    return dict(request.inputs), wire.optional(request, "seed")
+
+
+def result(request: pb.FinishRecoveryRequest) -> dict[str, object]:
+    """Decode a recovery's result, as it goes into the log."""
+    _check_size(request.ByteSize())
+    guarantee = request.guarantee
+    if not (0 <= guarantee.max_error <= 1 and 0 <= guarantee.confidence <= 1):
+        raise InvalidInput("a guarantee's max_error and confidence must be from 0 to 1")
+    return {
+        "software": request.software,
+        "guarantee": {
+            "assumption": guarantee.assumption or None,
+            "max_error": wire.optional(guarantee, "max_error"),
+            "confidence": wire.optional(guarantee, "confidence"),
+            "unlabelled": guarantee.unlabelled,
+        },
+        "labels_digest": request.labels_digest,
+    }
+
+
+def _check_size(size: int) -> None:
+    if size > _MAX_DETAILS_BYTES:
+        raise InvalidInput(
+            f"a recovery's description may have {_MAX_DETAILS_BYTES:,} bytes, but this has {size:,}"
+        )
