@@ -1,0 +1,5 @@
+"""`python -m oraclust.cli`."""
+
+from ._main import main
+
+main()

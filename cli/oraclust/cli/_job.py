@@ -1,0 +1,154 @@
+"""`oraclust recover`: its work."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from oraclust.client import Client, Points, SourceInfo, connect
+from oraclust.errors import AssumptionViolated, BudgetExhausted, InvalidInput, OraclustError
+from oraclust.recovery import HullMargin, OnProgress, Options, Result
+from oraclust.tables import Table, check_destination, read_table, write_labels
+
+from . import _points
+from ._connecting import DEFAULT_CONFIG, embedded
+from ._summary import Summary
+from ._terminal import progress_bar
+
+_REHEARSAL = "rehearsal"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """The command's arguments, as `_recover` describes them."""
+
+    file: Path | None
+    output: Path | None
+    hull_margin: float | None
+    trust_margin: bool
+    max_error: float | None
+    confidence: float
+    label_column: str | None
+    server: str | None
+    source: str | None
+    run: str | None
+    max_queries: int | None
+    max_cost: str | None
+    batch_size: int | None
+    id_column: str | None
+    features: str | None
+    seed: int | None
+    config: Path | None
+    ledger: Path | None
+    as_json: bool
+
+    def carry_out(self) -> None:
+        """Recover, write the labels and print a summary. An early end is raised after those."""
+        self._check()
+        options = self._options()
+        with progress_bar() as on_progress:
+            table = read_table(self.file) if self.file else None
+            with self._client(table) as client:
+                source = client.source(self.source or _REHEARSAL)
+                points = self._points(client, source, table)
+                name = self.run or self._name(source, points, options)
+                result, error = self._recover(client, name, source, points, options, on_progress)
+                currency = "" if self.label_column else client.usage(name).currency
+
+        written = None if isinstance(error, AssumptionViolated) else self.output
+        if written:
+            write_labels(written, points.ids, result.labels.tolist(), result.origin)
+        truth = table.labels(self.label_column) if table and self.label_column else None
+        Summary(name, points, result, currency, truth, written, error).print(self.as_json)
+        if error:
+            raise error
+
+    def _check(self) -> None:
+        rehearsal = self.label_column is not None
+        for fault, message in [
+            (
+                rehearsal == (self.source is not None),
+                "give --source, or --label-column to rehearse",
+            ),
+            (rehearsal and not self.file, "--label-column needs a FILE of points"),
+            (self.id_column and not self.file, "--id-column needs a FILE of points"),
+            (self.trust_margin and self.max_error is not None, "--trust-margin skips --max-error"),
+        ]:
+            if fault:
+                raise InvalidInput(message)
+        if self.output:
+            check_destination(self.output)
+            if self.file and self.output.resolve() == self.file.resolve():
+                raise InvalidInput(f"the output would overwrite the points in {self.file}")
+
+    def _options(self) -> Options:
+        if self.hull_margin is None:
+            raise InvalidInput("give the margin to assume, such as --hull-margin 0.2")
+        max_error = 0.01 if self.max_error is None else self.max_error
+        return Options.checked(
+            HullMargin(self.hull_margin),
+            None if self.trust_margin else max_error,
+            self.confidence,
+            self.batch_size,
+        )
+
+    @contextmanager
+    def _client(self, table: Table | None) -> Iterator[Client]:
+        if table and self.label_column is not None:
+            from oraclust.server.sources import FileSource
+
+            source = FileSource(table, self.label_column, self.id_column or table.find("id"))
+            with TemporaryDirectory(prefix="oraclust-") as folder:
+                ledger = self.ledger or Path(folder, "ledger.db")
+                with embedded({"sources": {_REHEARSAL: source}}, ledger) as client:
+                    yield client
+        elif self.server and not (self.config or self.ledger):
+            with connect(self.server) as client:
+                yield client
+        elif self.config or DEFAULT_CONFIG.exists():
+            with embedded(self.config or DEFAULT_CONFIG, self.ledger) as client:
+                yield client
+        else:
+            raise InvalidInput("give --server HOST:PORT, or --config FILE for an embedded server")
+
+    def _points(self, client: Client, source: SourceInfo, table: Table | None) -> Points:
+        wanted = None if self.features is None else [f.strip() for f in self.features.split(",")]
+        if table is None:
+            return _points.from_source(client, source, wanted)
+        id_column = self.id_column or _points.id_column_of(table, source)
+        points = _points.from_table(table, source, id_column, wanted)
+        if id_column is None and self.label_column is None:
+            _points.check_row_for_row(client, source, points, table.name)
+        return points
+
+    def _name(self, source: SourceInfo, points: Points, options: Options) -> str:
+        """Return a name that changes with all that a run pins, and not with its limits."""
+        digest = sha256(repr((source.version, source.revision, options, self.seed)).encode())
+        digest.update("\n".join(points.ids).encode())
+        digest.update(points.values.tobytes())
+        return f"{source.name[:100]}-{digest.hexdigest()[:10]}"
+
+    def _recover(
+        self,
+        client: Client,
+        name: str,
+        source: SourceInfo,
+        points: Points,
+        options: Options,
+        on_progress: OnProgress,
+    ) -> tuple[Result, OraclustError | None]:
+        run = client.open_run(
+            name, source=source.name, max_queries=self.max_queries, max_cost=self.max_cost
+        )
+        try:
+            return run.recover(
+                points.values,
+                ids=points.ids,
+                seed=self.seed,
+                on_progress=on_progress,
+                **vars(options),
+            ), None
+        except (BudgetExhausted, AssumptionViolated) as error:
+            return error.partial, error

@@ -1,0 +1,36 @@
+"""The program: its commands, and how their errors become exit statuses."""
+
+import os
+import sys
+
+import typer
+
+from oraclust.errors import AssumptionViolated, BudgetExhausted, InvalidInput, OraclustError
+
+from . import _audit, _budget, _demo, _recover, _serve
+from ._terminal import printable
+
+_EXIT_STATUSES = {InvalidInput: 2, BudgetExhausted: 3, AssumptionViolated: 4, OraclustError: 1}
+
+app = typer.Typer(
+    help="Label a whole data set by asking about very few points, with a stated guarantee.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(_demo.demo)
+app.command()(_recover.recover)
+app.command()(_serve.serve)
+app.command()(_budget.budget)
+app.add_typer(_audit.app, name="audit")
+
+
+def main() -> None:
+    """Run the command in `sys.argv`."""
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its C core would repeat our errors
+    try:
+        app(prog_name="oraclust")
+    except OraclustError as error:
+        print(f"error: {printable(error)}", file=sys.stderr)
+        sys.exit(next(status for kind, status in _EXIT_STATUSES.items() if isinstance(error, kind)))

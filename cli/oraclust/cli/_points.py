@@ -1,0 +1,71 @@
+"""Chooses the ids and the features for a recovery."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oraclust.client import Client, Points, SourceInfo
+from oraclust.errors import InvalidInput
+from oraclust.tables import Table
+
+
+def from_source(client: Client, source: SourceInfo, wanted: list[str] | None) -> Points:
+    """Return the source's own points, or their `wanted` features."""
+    points = client.points(source.name)
+    if wanted is None:
+        return points
+    positions = {name.strip().casefold(): at for at, name in enumerate(points.features)}
+    if missing := [name for name in wanted if name.casefold() not in positions]:
+        raise InvalidInput(
+            f"the source has no feature {missing[0]!r}, only {points.features!r:.300}"
+        )
+    return Points(points.ids, wanted, points.values[:, [positions[n.casefold()] for n in wanted]])
+
+
+def from_table(
+    table: Table, source: SourceInfo, id_column: str | None, wanted: list[str] | None
+) -> Points:
+    """Return a file's points. Its id and label columns, and the source's, are never features."""
+    reserved = [name for name in (id_column, source.id_column, source.label_column) if name]
+    features = table.features(besides=reserved)
+    if wanted is not None:
+        features = [table.column(name) for name in wanted]
+        if barred := [name for name in reserved if table.find(name) in features]:
+            raise InvalidInput(f"the column {barred[0]!r} holds ids or labels, so it is no feature")
+    return Points(table.ids(id_column), features, table.numbers(features))
+
+
+def id_column_of(table: Table, source: SourceInfo) -> str | None:
+    """Return the file's column of the source's ids, or `None` if those are row numbers."""
+    if source.id_column and not table.find(source.id_column):
+        raise InvalidInput(
+            f"the source {source.name!r} knows its items by {source.id_column!r}, and {table.name} "
+            "has no such column. Name the column of ids with --id-column."
+        )
+    return source.id_column
+
+
+def check_row_for_row(client: Client, source: SourceInfo, points: Points, name: str) -> None:
+    """Refuse a file with no ids that was plainly filtered or sorted since the source saw it."""
+    advice = "Rows are matched by position: keep them all in order, or give --id-column."
+    if source.size not in (None, len(points.ids)):
+        raise InvalidInput(
+            f"{name} has {len(points.ids):,} rows, but the source has {source.size:,}. {advice}"
+        )
+    try:
+        theirs = client.points(source.name)
+    except InvalidInput:
+        return  # it has none to compare with
+    # Single precision, so that a copy that went through float32 or a spreadsheet is recognised.
+    originals = {np.sort(column).tobytes(): column for column in _coarse_columns(theirs)}
+    matches = [
+        np.array_equal(column, original)
+        for column in _coarse_columns(points)
+        if (original := originals.get(np.sort(column).tobytes())) is not None and np.ptp(column)
+    ]
+    if matches and not any(matches):
+        raise InvalidInput(f"{name} has the source's rows in another order. {advice}")
+
+
+def _coarse_columns(points: Points) -> NDArray[np.float32]:
+    with np.errstate(over="ignore"):
+        return np.ascontiguousarray(points.values.T, dtype=np.float32)

@@ -1,0 +1,63 @@
+"""`oraclust recover`: its arguments."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ._connecting import JsonOption, ServerOption
+
+
+def recover(
+    file: Annotated[
+        Path | None,
+        Argument(help="The points: CSV, gzipped CSV, Parquet or .npy. By default, the source's."),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="A CSV file for id, label and origin."),
+    ] = None,
+    hull_margin: Annotated[
+        float | None, Option(metavar="G", help="Assume this convex hull margin, such as 0.2.")
+    ] = None,
+    trust_margin: Annotated[bool, Option("--trust-margin", help="Skip the spot check.")] = False,
+    max_error: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="The share of wrong labels to rule out. [default: 0.01]"),
+    ] = None,
+    confidence: Annotated[float, Option(metavar="P", help="Of the spot check.")] = 0.95,
+    label_column: Annotated[
+        str | None, Option(metavar="NAME", help="Rehearse: let this column of FILE be the oracle.")
+    ] = None,
+    server: ServerOption = None,
+    source: Annotated[str | None, Option(metavar="NAME", help="The source to ask.")] = None,
+    run: Annotated[
+        str | None, Option(metavar="NAME", help="The run's name. By default, from the inputs.")
+    ] = None,
+    max_queries: Annotated[int | None, Option(metavar="N", help="The run's limit.")] = None,
+    max_cost: Annotated[str | None, Option(metavar="AMOUNT", help="The run's limit.")] = None,
+    batch_size: Annotated[int | None, Option(metavar="N", help="Questions per round.")] = None,
+    id_column: Annotated[str | None, Option(metavar="NAME", help="FILE's column of ids.")] = None,
+    features: Annotated[
+        str | None,
+        Option(metavar="A,B,...", help="The columns to use. By default, all but ids and labels."),
+    ] = None,
+    seed: Annotated[int | None, Option(metavar="N", help="Fix the random choices.")] = None,
+    config: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="For an embedded server. [default: oraclust.toml]"),
+    ] = None,
+    ledger: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="For an embedded server. [default: the configuration's]"),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Label every point by asking about few of them.
+
+    The same command again resumes where it stopped, so Ctrl-C is safe.
+    """
+    arguments = dict(locals())
+    from ._job import Job
+
+    Job(**arguments).carry_out()

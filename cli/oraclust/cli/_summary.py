@@ -1,0 +1,92 @@
+"""What `oraclust recover` prints when it ends."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from oraclust.client import Points
+from oraclust.errors import AssumptionViolated, OraclustError
+from oraclust.recovery import Label, Origin, Result
+
+from ._terminal import print_table, say
+
+_NAMES_SHOWN = 8
+_WITNESSES_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A recovery's outcome. `truth` is set for a rehearsal, and `error` for an early end."""
+
+    run: str
+    points: Points
+    result: Result
+    currency: str
+    truth: list[Label | None] | None
+    output: Path | None
+    error: OraclustError | None
+
+    def print(self, as_json: bool) -> None:
+        """Print it for a program or for a person."""
+        if as_json:
+            print(json.dumps(self._document(), default=str))
+        elif isinstance(self.error, AssumptionViolated):
+            self._print_witness(self.error.witness)
+        else:
+            self._print_outcome()
+
+    def _document(self) -> dict[str, object]:
+        usage, claim, origins = (
+            self.result.usage,
+            self.result.guarantee,
+            Counter(self.result.origin),
+        )
+        return {
+            "run": self.run,
+            "points": len(self.points.ids),
+            "features": self.points.features,
+            **vars(usage),
+            "origins": {origin: origins[origin] for origin in Origin},
+            "guarantee": vars(claim) | {"sentence": str(claim)},
+            "seed": self.result.seed,
+            "output": self.output,
+            "wrong": self._wrong(),
+            "error": self.error and type(self.error).__name__,
+            "witness": getattr(self.error, "witness", None),
+        }
+
+    def _print_outcome(self) -> None:
+        usage, total, features = self.result.usage, len(self.points.ids), self.points.features
+        names = ", ".join(features[:_NAMES_SHOWN])
+        if len(features) > _NAMES_SHOWN:
+            names += f" and {len(features) - _NAMES_SHOWN:,} more"
+        labelled = total - self.result.guarantee.unlabelled
+        say(f"Labelled {labelled:,} of {total:,} points from the features {names}.")
+        say(self.result.guarantee)
+        spent = f"{usage.queries:,} queries in {usage.rounds:,} rounds"
+        if self.truth is None:
+            say(
+                f"Run {self.run}: {spent}, {usage.cached:,} cached, {usage.cost:,} {self.currency}."
+            )
+        else:
+            say(f"Rehearsal: {spent}. By the label column, {self._wrong():,} labels are wrong.")
+        if self.output:
+            say(f"Wrote {self.output}.")
+
+    def _print_witness(self, witness: list[int]) -> None:
+        answers = self.result.answers
+        say(f"After {self.result.usage.queries:,} queries, these rows contradict the margin:")
+        print_table(
+            ["row", "id", "answer"],
+            (
+                [row, self.points.ids[row], answers.get(row, "(implied both ways)")]
+                for row in witness[:_WITNESSES_SHOWN]
+            ),
+        )
+
+    def _wrong(self) -> int | None:
+        if self.truth is None:
+            return None
+        pairs = zip(self.result.labels.tolist(), self.truth, strict=True)
+        return sum(None not in pair and pair[0] != pair[1] for pair in pairs)

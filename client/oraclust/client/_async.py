@@ -1,0 +1,102 @@
+"""The SDK for asyncio. Each method is the twin of one in `_sync`, and documented there."""
+
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from typing import Self
+
+from numpy.typing import ArrayLike
+
+from oraclust.audit import Entry
+from oraclust.recovery import Assumption, Label, OnProgress, Options, Result
+from oraclust.wire import Money
+
+from ._connection import Connection
+from ._core import Core
+from ._ids import Id
+from ._recovery import recover
+from ._transport import Awaiting
+from ._values import Points, RunUsage, SourceInfo
+
+
+def connect_async(address: str, *, retry_for: float = 60.0) -> "AsyncClient":
+    """Like `connect`, for `async with`. Call it inside the event loop that will use it."""
+    return AsyncClient(address, retry_for)
+
+
+class AsyncClient:
+    """The twin of `Client`. Tasks may share it."""
+
+    def __init__(self, address: str, retry_for: float) -> None:
+        self._transport = Awaiting(address)
+        self._core = Core(Connection(address, self._transport, retry_for))
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        self._core.connection.close_streams()
+        await self._transport.channel.close()
+
+    async def open_run(
+        self,
+        name: str,
+        *,
+        source: str,
+        max_queries: int | None = None,
+        max_cost: Money | None = None,
+    ) -> "AsyncRun":
+        await self._core.open_run(name, source, max_queries, max_cost)
+        return AsyncRun(self._core, name)
+
+    async def usage(self, run: str) -> RunUsage:
+        return await self._core.usage(run)
+
+    async def runs(self) -> list[RunUsage]:
+        return await self._core.runs()
+
+    async def sources(self) -> list[SourceInfo]:
+        return await self._core.sources()
+
+    async def source(self, name: str) -> SourceInfo:
+        return await self._core.source(name)
+
+    async def points(self, source: str) -> Points:
+        return await self._core.points(source)
+
+    def entries(self, *, run: str | None = None, last: int | None = None) -> AsyncIterator[Entry]:
+        return self._core.entries(run, last)
+
+
+class AsyncRun:
+    """The twin of `Run`. A recovery's arithmetic runs in a thread, off the event loop."""
+
+    def __init__(self, core: Core, name: str) -> None:
+        self._core = core
+        self.name = name
+
+    async def recover(
+        self,
+        X: ArrayLike | None = None,
+        *,
+        ids: Iterable[Id] | None = None,
+        assume: Assumption | None = None,
+        max_error: float | None = 0.01,
+        confidence: float = 0.95,
+        known: Mapping[int, Label | None] | None = None,
+        batch_size: int | None = None,
+        seed: int | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> Result:
+        options = Options.checked(assume, max_error, confidence, batch_size)
+        return await recover(self._core, self.name, X, ids, options, known, seed, on_progress)
+
+    async def labels(self, ids: Iterable[Id]) -> list[Label | None]:
+        return await self._core.labels(self.name, ids)
+
+    async def same_cluster(self, pairs: Iterable[Sequence[Id]]) -> list[bool | None]:
+        return await self._core.same_cluster(self.name, pairs)
+
+    async def usage(self) -> RunUsage:
+        return await self._core.usage(self.name)

@@ -1,0 +1,118 @@
+"""The SDK's calls, for both the sync and the async client."""
+
+import secrets
+from collections.abc import AsyncIterator, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from oraclust import wire
+from oraclust.audit import Entry
+from oraclust.errors import InvalidInput, NotFound, OraclustError
+from oraclust.recovery import whole_number
+from oraclust.v1 import audit_pb2
+from oraclust.v1 import oracle_pb2 as pb
+
+from ._connection import Connection
+from ._ids import Id, as_ids
+from ._values import Points, RunUsage, SourceInfo
+
+
+class Core:
+    """Each public method is documented on `Client` or `Run`."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+
+    async def sources(self) -> list[SourceInfo]:
+        pages = self._pages("ListSources", pb.ListSourcesRequest())
+        return [SourceInfo.decode(source) async for page in pages for source in page.sources]
+
+    async def source(self, name: str) -> SourceInfo:
+        sources = {source.name: source for source in await self.sources()}
+        if name not in sources:
+            raise NotFound(f"there is no source named {name!r}: the server has {[*sources]}")
+        return sources[name]
+
+    async def points(self, source: str) -> Points:
+        request = pb.StreamPointsRequest(source=wire.check_name("a source's name", source))
+        parts = await self.connection.collect("StreamPoints", request)
+        return Points(
+            ids=[item for part in parts for item in part.ids],
+            features=list(parts[0].features),
+            values=np.concatenate([wire.decode_array(part.values) for part in parts]),
+        )
+
+    async def open_run(
+        self, name: str, source: str, max_queries: int | None, max_cost: wire.Money | None
+    ) -> None:
+        limits = pb.Limits(
+            max_queries=whole_number("max_queries", max_queries),
+            max_cost_micros=None if max_cost is None else wire.to_micros("max_cost", max_cost),
+        )
+        request = pb.CreateRunRequest(
+            name=wire.check_name("a run's name", name),
+            source=wire.check_name("a source's name", source),
+            limits=limits,
+        )
+        if (await self.connection.call("CreateRun", request)).run.limits != limits:
+            await self.connection.call("UpdateRun", pb.UpdateRunRequest(name=name, limits=limits))
+
+    async def usage(self, run: str) -> RunUsage:
+        request = pb.GetRunRequest(name=wire.check_name("a run's name", run))
+        return RunUsage.decode((await self.connection.call("GetRun", request)).run)
+
+    async def runs(self) -> list[RunUsage]:
+        pages = self._pages("ListRuns", pb.ListRunsRequest())
+        return [RunUsage.decode(run) async for page in pages for run in page.runs]
+
+    async def entries(self, run: str | None, last: int | None) -> AsyncIterator[Entry]:
+        if run is not None:
+            await self.usage(run)  # a misspelt name must not pass for a run with no entries
+        last = min(whole_number("last", last, least=1) or 0, 2**32 - 1)
+        request = audit_pb2.ListEntriesRequest(run=run or "", last=last)
+        async for page in self._pages("ListEntries", request):
+            for entry in page.entries:
+                yield Entry._make(getattr(entry, field) for field in Entry._fields)
+
+    async def labels(self, run: str, ids: Iterable[Id]) -> list[Any]:
+        return await self._ask(run, as_ids(ids))
+
+    async def same_cluster(self, run: str, pairs: Iterable[Sequence[Id]]) -> list[Any]:
+        ids = [as_ids(pair) for pair in pairs]
+        if odd := [pair for pair in ids if len(pair) != 2]:
+            raise InvalidInput(f"a pair must have two ids, not be {odd[0]!r:.200}")
+        return await self._ask(run, [wire.Pair(*pair) for pair in ids])
+
+    async def _ask(self, run: str, questions: Sequence[wire.Question]) -> list[wire.Value]:
+        requests = batches(run, questions)
+        for later in requests[1:]:  # an unknown id anywhere must stop the first purchase
+            check = pb.QueryRequest(validate_only=True)
+            check.MergeFrom(later)
+            await self.connection.query(check)
+        values = []
+        for request in requests:
+            for reply in await self.connection.query(request):
+                if isinstance(reply, OraclustError):
+                    raise reply
+                values.append(reply)
+        return values
+
+    async def _pages(self, method: str, request: Any) -> AsyncIterator[Any]:
+        while True:
+            yield (page := await self.connection.call(method, request))
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
+
+
+def batches(
+    run: str, questions: Sequence[wire.Question], round: int | None = None
+) -> list[pb.QueryRequest]:
+    """Return requests for `questions`, as many as their number calls for."""
+    requests = []
+    for start in range(0, len(questions), wire.MAX_BATCH):
+        request = pb.QueryRequest(request_id=secrets.token_hex(12), run=run, round=round)
+        wire.encode_questions(questions[start : start + wire.MAX_BATCH], into=request)
+        requests.append(request)
+    return requests

@@ -1,0 +1,66 @@
+"""What defines a recovery, and the form in which it is pinned to a run."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from oraclust.recovery import Label, Options, as_points, read_known, whole_number
+from oraclust.v1 import oracle_pb2 as pb
+from oraclust.wire import MAX_BATCH
+
+from ._ids import Id, as_row_ids
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """A recovery's inputs, checked."""
+
+    points: NDArray[np.floating[Any]]
+    ids: list[str]
+    options: Options
+    known: dict[int, Label | None]
+    seed: int | None
+
+    @classmethod
+    def checked(
+        cls,
+        X: ArrayLike,
+        ids: Iterable[Id],
+        options: Options,
+        known: Mapping[int, Label | None] | None,
+        seed: int | None,
+    ) -> "Inputs":
+        """Return the inputs, or raise `InvalidInput`."""
+        points = as_points(X)
+        rows = len(points)
+        return cls(
+            points,
+            as_row_ids(ids, rows),
+            options,
+            read_known(known, rows),
+            whole_number("seed", seed),
+        )
+
+    def requests(self, run: str) -> list[pb.StartRecoveryRequest]:
+        """Return the messages that pin these inputs to `run`."""
+        values = np.ascontiguousarray(self.points, f"<f{self.points.itemsize}")
+        pinned = {name: repr(value) for name, value in vars(self.options).items()} | {
+            "shape": "{} × {}".format(*values.shape),
+            "points": sha256(values.data).hexdigest(),
+            "ids": _digest(self.ids),
+            "known": _digest(sorted(self.known.items())) if self.known else "None",
+        }
+        starts = range(0, len(self.ids), MAX_BATCH)
+        return [
+            pb.StartRecoveryRequest(run=run, inputs=pinned, seed=self.seed),
+            *(pb.StartRecoveryRequest(ids=self.ids[at : at + MAX_BATCH]) for at in starts),
+        ]
+
+
+def _digest(document: object) -> str:
+    return sha256(json.dumps(document).encode()).hexdigest()

@@ -1,0 +1,156 @@
+"""A recovery through a server: pin its inputs, replay its recorded rounds, and go on from there."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from importlib.metadata import version
+from itertools import groupby
+from operator import attrgetter
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from oraclust.audit import labels_digest
+from oraclust.errors import InvalidInput, OraclustError, Unavailable
+from oraclust.recovery import Label, Labels, OnProgress, Options, Recovery, Result, drive_async
+from oraclust.v1 import oracle_pb2 as pb
+
+from ._core import Core, batches
+from ._ids import Id
+from ._inputs import Inputs
+
+
+async def recover(
+    core: Core,
+    run: str,
+    X: ArrayLike | None,
+    ids: Iterable[Id] | None,
+    options: Options,
+    known: Mapping[int, Label | None] | None,
+    seed: int | None,
+    on_progress: OnProgress | None,
+) -> Result:
+    """See `Run.recover`."""
+    if (X is None) != (ids is None):
+        raise InvalidInput(
+            "give X together with its ids, or neither to use the source's points: "
+            "without ids, a sorted or filtered X would get other items' labels"
+        )
+    source = await core.source((await core.usage(run)).source)
+    if X is None or ids is None:
+        ids, _, X = await core.points(source.name)
+    compute = core.connection.compute
+    remote = _Remote(core, run, await compute(Inputs.checked, X, ids, options, known, seed))
+    machine, recorded = await remote.start()
+    try:
+        for number, requests in recorded.items():
+            await remote.replay(machine, number, requests)
+        machine.allow((await core.usage(run)).affordable(source.price))
+        result = await drive_async(machine, partial(remote.ask, machine), on_progress, compute)
+        await remote.finish(result)
+        return await remote.billed(result)
+    except OraclustError as error:
+        error.partial = await compute(machine.result)
+        if not isinstance(error, Unavailable):
+            error.partial = await remote.billed(error.partial)
+        raise
+
+
+class _Remote:
+    """The run's side of one recovery."""
+
+    def __init__(self, core: Core, run: str, inputs: Inputs) -> None:
+        self._core = core
+        self._connection = core.connection
+        self._compute = core.connection.compute
+        self._run = run
+        self._inputs = inputs
+        self._round = 0
+        self._rows: dict[str, int] = {}  # of the ids that have been asked about
+
+    async def start(self) -> tuple[Recovery, dict[int, list[pb.QueryRequest]]]:
+        """Return a machine that knows round 0, the cached answers, and the rounds to replay."""
+        inputs = self._inputs
+        pinning = await self._compute(inputs.requests, self._run)
+        seed = (await self._connection.upload("StartRecovery", pinning)).seed
+        parts = await self._connection.collect(
+            "StreamRounds", pb.StreamRoundsRequest(run=self._run)
+        )
+        requests = [part.batch for part in parts]
+        if asked := {question.label_of for request in requests for question in request.questions}:
+            self._rows = {item: row for row, item in enumerate(inputs.ids) if item in asked}
+        rounds = {number: list(group) for number, group in groupby(requests, attrgetter("round"))}
+
+        known = dict(inputs.known)
+        await self._gather(rounds.pop(0, []), into=known)
+        build = partial(Recovery, inputs.points, known=known, seed=seed, **vars(inputs.options))
+        return await self._compute(build), rounds
+
+    async def replay(
+        self, machine: Recovery, number: int, requests: Sequence[pb.QueryRequest]
+    ) -> None:
+        """Send a recorded round again. What was posted comes back free, and the rest is bought."""
+        self._round = number
+        await self._tell(machine, await self._answers(machine, requests))
+
+    async def ask(self, machine: Recovery, questions: Labels) -> list[Label | None]:
+        """Return the answers to a new round."""
+        self._round += 1
+        rows = questions.rows.tolist()
+        ids = [self._inputs.ids[row] for row in rows]
+        self._rows.update(zip(ids, rows, strict=True))
+        answers = await self._answers(machine, batches(self._run, ids, self._round))
+        return [answers[row] for row in rows]
+
+    async def finish(self, result: Result) -> None:
+        """Enter the result in the audit log."""
+        claim = result.guarantee
+        request = pb.FinishRecoveryRequest(
+            run=self._run,
+            software=f"oraclust {version('oraclust')}",
+            guarantee=pb.Guarantee(
+                assumption=repr(claim.assumption) if claim.assumption else "",
+                max_error=claim.max_error,
+                confidence=claim.confidence,
+                unlabelled=claim.unlabelled,
+            ),
+            labels_digest=await self._compute(
+                labels_digest, self._inputs.ids, result.labels.tolist()
+            ),
+        )
+        await self._connection.call("FinishRecovery", request)
+
+    async def billed(self, result: Result) -> Result:
+        """Return `result` with the run's usage."""
+        run = await self._core.usage(self._run)
+        usage = replace(result.usage, queries=run.queries, cached=run.cached, cost=run.cost)
+        return replace(result, usage=usage)
+
+    async def _answers(
+        self, machine: Recovery, requests: Sequence[pb.QueryRequest]
+    ) -> dict[int, Label | None]:
+        """Return a round's answers. If any fails, the machine still gets the others."""
+        answers: dict[int, Label | None] = {}
+        try:
+            await self._gather(requests, into=answers)
+        except OraclustError:
+            await self._tell(machine, answers)
+            raise
+        return answers
+
+    async def _gather(
+        self, requests: Sequence[pb.QueryRequest], into: dict[int, Label | None]
+    ) -> None:
+        for request in requests:
+            failure = None
+            replies = await self._connection.query(request)
+            for question, reply in zip(request.questions, replies, strict=True):
+                if isinstance(reply, OraclustError):
+                    failure = failure or reply
+                else:
+                    into[self._rows[question.label_of]] = reply
+            if failure:
+                raise failure
+
+    async def _tell(self, machine: Recovery, answers: Mapping[int, Label | None]) -> None:
+        await self._compute(machine.tell, Labels(np.array(list(answers))), list(answers.values()))

@@ -1,0 +1,142 @@
+"""The SDK for code that blocks."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Self
+
+from numpy.typing import ArrayLike
+
+from oraclust.audit import Entry
+from oraclust.recovery import Assumption, Label, OnProgress, Options, Result
+from oraclust.wire import Money
+
+from ._connection import Connection
+from ._core import Core
+from ._ids import Id
+from ._recovery import recover
+from ._transport import Blocking, finish
+from ._values import Points, RunUsage, SourceInfo
+
+
+def connect(address: str, *, retry_for: float = 60.0) -> "Client":
+    """Return a client of the server at `address`, such as "localhost:50051".
+
+    Use it in a `with` statement, or call `close`. Threads may share it.
+
+    Args:
+        address: The server's host and port. It is first contacted by the first call.
+        retry_for: Seconds for which a call reconnects and resends before it raises `Unavailable`.
+            Until the server has answered once, that is at most 2.
+    """
+    return Client(address, retry_for)
+
+
+class Client:
+    """A connection to an oracle server. See `connect`."""
+
+    def __init__(self, address: str, retry_for: float) -> None:
+        self._transport = Blocking(address)
+        self._core = Core(Connection(address, self._transport, retry_for))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """End the connection. Purchases under way are completed by the server."""
+        self._core.connection.close_streams()
+        self._transport.channel.close()
+
+    def open_run(
+        self,
+        name: str,
+        *,
+        source: str,
+        max_queries: int | None = None,
+        max_cost: Money | None = None,
+    ) -> "Run":
+        """Create the run `name` on `source`, or resume it.
+
+        A limit that is given replaces the run's, and one that is not stays as it was. A run on a
+        source with a price must have a limit.
+        """
+        finish(self._core.open_run(name, source, max_queries, max_cost))
+        return Run(self._core, name)
+
+    def usage(self, run: str) -> RunUsage:
+        """Return what a run has spent, and what is left."""
+        return finish(self._core.usage(run))
+
+    def runs(self) -> list[RunUsage]:
+        """Return the usage of every run, by name."""
+        return finish(self._core.runs())
+
+    def sources(self) -> list[SourceInfo]:
+        """Return the server's sources, by name."""
+        return finish(self._core.sources())
+
+    def source(self, name: str) -> SourceInfo:
+        """Return one source, or raise `NotFound`."""
+        return finish(self._core.source(name))
+
+    def points(self, source: str) -> Points:
+        """Return a source's ids and features, in the order in which `Run.recover` labels them."""
+        return finish(self._core.points(source))
+
+    def entries(self, *, run: str | None = None, last: int | None = None) -> Iterator[Entry]:
+        """Yield the audit log in order: all of it, or one `run`'s entries, or the `last` few."""
+        entries = self._core.entries(run, last)
+
+        async def following() -> Entry | None:
+            return await anext(entries, None)
+
+        while entry := finish(following()):
+            yield entry
+
+
+class Run:
+    """A named piece of work on one source, with a budget. See `Client.open_run`."""
+
+    def __init__(self, core: Core, name: str) -> None:
+        self._core = core
+        self.name = name
+
+    def recover(
+        self,
+        X: ArrayLike | None = None,
+        *,
+        ids: Iterable[Id] | None = None,
+        assume: Assumption | None = None,
+        max_error: float | None = 0.01,
+        confidence: float = 0.95,
+        known: Mapping[int, Label | None] | None = None,
+        batch_size: int | None = None,
+        seed: int | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> Result:
+        """Label the items `ids`, whose points are the rows of `X`; with neither, all the source's.
+
+        The options are those of `oraclust.recovery.recover`, and the limit is the run's. It starts
+        from the answers in the server's cache.
+
+        The first call pins these inputs to the run. The same call later resumes the recovery, or
+        returns its result and buys nothing. Other inputs raise `InvalidInput`.
+        """
+        options = Options.checked(assume, max_error, confidence, batch_size)
+        return finish(recover(self._core, self.name, X, ids, options, known, seed, on_progress))
+
+    def labels(self, ids: Iterable[Id]) -> list[Label | None]:
+        """Return each item's label, or `None` where the source cannot say.
+
+        If some question fails, its error is raised. The other answers wait in the cache.
+        """
+        return finish(self._core.labels(self.name, ids))
+
+    def same_cluster(self, pairs: Iterable[Sequence[Id]]) -> list[bool | None]:
+        """Return whether each pair of items is in one cluster. Otherwise like `labels`."""
+        return finish(self._core.same_cluster(self.name, pairs))
+
+    def usage(self) -> RunUsage:
+        """Return what this run has spent, and what is left."""
+        return finish(self._core.usage(self.name))

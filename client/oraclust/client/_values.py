@@ -1,0 +1,101 @@
+"""What the server reports."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oraclust.v1 import oracle_pb2 as pb
+from oraclust.wire import from_micros, optional
+
+
+@dataclass(frozen=True)
+class SourceInfo:
+    """A source, as its server describes it."""
+
+    name: str
+    version: str
+    price: Decimal
+    """Of one query."""
+    id_column: str | None
+    label_column: str | None
+    size: int | None
+    """The number of its items, if it knows."""
+    revision: str
+    """Changes when any item does, if the source can tell."""
+
+    @classmethod
+    def decode(cls, source: pb.Source) -> "SourceInfo":
+        return cls(
+            name=source.name,
+            version=source.version,
+            price=from_micros(source.price_micros),
+            id_column=source.id_column or None,
+            label_column=source.label_column or None,
+            size=optional(source, "size"),
+            revision=source.revision,
+        )
+
+
+class Points(NamedTuple):
+    """Items with their features: `values` has a row for each id and a column for each feature."""
+
+    ids: list[str]
+    features: list[str]
+    values: NDArray[np.floating[Any]]
+
+
+@dataclass(frozen=True)
+class RunUsage:
+    """What a run has spent, and what it may still spend. A limit of `None` is no limit."""
+
+    run: str
+    source: str
+    queries: int
+    """Questions that reached the source."""
+    cached: int
+    """Answers from the cache, which are free."""
+    cost: Decimal
+    currency: str
+    held_queries: int
+    """Questions that are with the source now. They count against the limits."""
+    held_cost: Decimal
+    max_queries: int | None
+    max_cost: Decimal | None
+
+    @property
+    def queries_left(self) -> int | None:
+        """What `max_queries` still allows."""
+        if self.max_queries is None:
+            return None
+        return max(0, self.max_queries - self.queries - self.held_queries)
+
+    @property
+    def cost_left(self) -> Decimal | None:
+        """What `max_cost` still allows."""
+        if self.max_cost is None:
+            return None
+        return max(from_micros(0), self.max_cost - self.cost - self.held_cost)
+
+    def affordable(self, price: Decimal) -> int | None:
+        """Return how many more queries at `price` both limits allow."""
+        by_cost = int(self.cost_left // price) if price and self.cost_left is not None else None
+        return min((n for n in (self.queries_left, by_cost) if n is not None), default=None)
+
+    @classmethod
+    def decode(cls, run: pb.Run) -> "RunUsage":
+        max_cost = optional(run.limits, "max_cost_micros")
+        return cls(
+            run=run.name,
+            source=run.source,
+            queries=run.usage.queries,
+            cached=run.usage.cached,
+            cost=from_micros(run.usage.cost_micros),
+            currency=run.currency,
+            held_queries=run.usage.held_queries,
+            held_cost=from_micros(run.usage.held_cost_micros),
+            max_queries=optional(run.limits, "max_queries"),
+            max_cost=None if max_cost is None else from_micros(max_cost),
+        )
