@@ -1,0 +1,29 @@
+"""Prints each figure beside its target, and its floor or peer."""
+
+import argparse
+import os
+import platform
+from pathlib import Path
+
+from . import commands, hull, service
+
+SUITES = {"hull": hull.figures, "service": service.figures, "commands": commands.figures}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; by default, all")
+    parser.add_argument("--data", type=Path, help="a folder with ellipsoids-2d.csv.gz")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.suites) - SUITES.keys():
+        parser.error(f"there is no suite {unknown.pop()!r}")
+
+    print(f"Python {platform.python_version()}, {os.cpu_count()} cores, {platform.machine()}")
+    for name in arguments.suites or SUITES:
+        print(f"\n| {name} | measured | target | met | floor or peer |\n|---|---|---|---|---|")
+        for figure in SUITES[name](arguments.data):
+            print(figure, flush=True)
+
+
+if __name__ == "__main__":
+    main()

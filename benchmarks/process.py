@@ -1,0 +1,41 @@
+"""Servers as processes of their own."""
+
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+ORACLUST = [sys.executable, "-m", "oraclust.cli"]
+
+
+@contextmanager
+def listening(command: list[str], log: Path) -> Iterator[str]:
+    """Run a command that prints "listening on ADDRESS", and yield that address."""
+    with (
+        log.open("w") as stderr,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, text=True) as process,
+    ):
+        try:
+            assert process.stdout
+            yield process.stdout.readline().split()[-1]
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def serving(folder: Path, X: NDArray[np.float64], labels: NDArray[np.intp]) -> Iterator[str]:
+    """Run `oraclust serve` on a new SQLite ledger, with these points as the source "points"."""
+    header = ",".join([*(f"x{j}" for j in range(X.shape[1])), "label"])
+    rows = np.column_stack([X, labels])
+    np.savetxt(folder / "points.csv", rows, "%.17g", ",", header=header, comments="")
+    config = folder / "oraclust.toml"
+    config.write_text(
+        'listen = "127.0.0.1:0"\n'
+        '[sources.points]\nkind = "file"\npath = "points.csv"\nlabel_column = "label"\n'
+    )
+    with listening([*ORACLUST, "serve", "--config", str(config)], folder / "server.log") as address:
+        yield address
