@@ -93,6 +93,6 @@ def _load_array(database: duckdb.DuckDBPyConnection, path: Path) -> None:
             f"{path} must hold numbers with one row for each point, "
             f"not {values.dtype} in the shape {values.shape}"
         )
-    if values.dtype.kind == "f":
-        values = values.astype(np.float32 if values.itemsize <= 4 else np.float64, copy=False)
-    database.register("cells", {str(j): np.ascontiguousarray(c) for j, c in enumerate(values.T)})
+    single = values.dtype.kind == "f" and values.itemsize <= 4
+    columns = np.ascontiguousarray(values.T, dtype=np.float32 if single else np.float64)
+    database.register("cells", {str(position): column for position, column in enumerate(columns)})

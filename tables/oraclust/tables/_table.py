@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from oraclust.errors import InvalidInput
 
-# The headings of a data frame's saved index. DuckDB calls an empty first heading column0.
-_INDEX_HEADING = re.compile(r"column0+|unnamed: 0|__index_level_\d+__")
+# DuckDB calls a column with no heading column0, column1 and so on.
+_INDEX_NAME = re.compile(r"column0+|unnamed: 0|__index_level_\d+__")
+_NO_REAL_NAME = re.compile(rf"column\d+|{_INDEX_NAME.pattern}")
 
 
 class Table:
@@ -47,7 +48,7 @@ class Table:
     def features(self, *, besides: Sequence[str | None] = ()) -> list[str]:
         """Return all columns but those named, and those that are plainly ids or labels."""
         taken = {self.find(name) for name in ("id", "label", *besides) if name}
-        return [c for c in self._types if c not in taken and not self._is_saved_index(c)]
+        return [c for c in self._types if c not in taken and not self._is_left_by_saving(c)]
 
     def ids(self, name: str | None) -> list[str]:
         """Return a column as distinct ids, or the row numbers for `None`."""
@@ -98,11 +99,17 @@ class Table:
         query = f"SELECT md5_number_lower([{cells}]::VARCHAR) AS digest FROM cells"
         return np.asarray(self._database.execute(query).fetchnumpy()["digest"])[:, None]
 
-    def _is_saved_index(self, column: str) -> bool:
-        if not _INDEX_HEADING.fullmatch(_folded(column)):
+    def _is_left_by_saving(self, column: str) -> bool:
+        """Return whether a column has no real name, and is empty or a data frame's index."""
+        if not _NO_REAL_NAME.fullmatch(_folded(column)):
             return False
-        cells = self._fetch(_as_text(column))
-        return len(set(cells)) == len(cells) and all(cell and cell.isdigit() for cell in cells)
+        cell = _as_text(column)
+        filled, indices = self._database.execute(
+            f"SELECT count({cell}), count(DISTINCT {cell}) FILTER ({cell} ~ '\\d+') FROM cells"
+        ).fetchall()[0]
+        return not filled or (
+            indices == self._size and bool(_INDEX_NAME.fullmatch(_folded(column)))
+        )
 
     def _fetch(self, expression: str) -> list[Any]:
         fetched = self._database.execute(f"SELECT {expression} AS cell FROM cells").fetchnumpy()

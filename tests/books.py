@@ -1,0 +1,54 @@
+"""The ledger's invariants, checked from outside by plain SQL."""
+
+import json
+from contextlib import contextmanager
+
+import sqlalchemy as sa
+
+from oraclust.audit import Entry, verify_chain
+
+
+@contextmanager
+def database(url):
+    engine = sa.create_engine(url.replace("postgresql:", "postgresql+psycopg:"))
+    try:
+        with engine.begin() as connection:
+            yield connection
+    finally:
+        engine.dispose()
+
+
+def audited(url):
+    """Check a ledger that no one is writing to, and return its entries."""
+    with database(url) as connection:
+        log, head, runs, cache, purchases = (
+            connection.exec_driver_sql(f"SELECT * FROM {table}").all()
+            for table in ["entries ORDER BY sequence", "head", "runs", "cache", "purchases"]
+        )
+    entries = [Entry(*row) for row in log]
+    assert verify_chain(entries) == head[0].size
+    assert not entries or entries[-1].hash == head[0].hash
+
+    settled = [entry.supersedes for entry in entries if entry.supersedes]
+    sent = [entry.sequence for entry in entries if entry.outcome == "sent"]
+    assert sorted(settled + [purchase.entry for purchase in purchases]) == sent
+
+    for run in runs:
+        own = [entry for entry in entries if entry.run == run.name]
+        held = [purchase.price for purchase in purchases if purchase.run_id == run.id]
+        assert run.queries == sum(e.quantity for e in own if e.outcome in ("bought", "lost"))
+        assert run.cached == sum(e.quantity for e in own if e.outcome == "cached")
+        assert run.cost == sum(e.cost_micros for e in own)
+        assert (run.held_queries, run.held_cost) == (len(held), sum(held))
+
+    bought = {e.sequence: e.details for e in entries if e.outcome == "bought"}
+    assert {r.entry: [json.loads(r.question), r.content, json.loads(r.answer)] for r in cache} == {
+        entry: [details["question"], details["content"], details["answer"]]
+        for entry, details in bought.items()
+    }
+    return entries
+
+
+def outcomes(url):
+    """Check a ledger, and return the outcomes of its entries about questions."""
+    return [entry.outcome for entry in audited(url) if entry.request_id]
