@@ -90,7 +90,8 @@ class Table:
             what = (
                 "the cell is empty or NaN" if cell is None else f"{cell!r:.80} is no finite number"
             )
-            raise self._fault(row, columns[position], f"{what}. Mend it, or leave the column out.")
+            advice = "Mend it, or leave the column out (--features names those to use)."
+            raise self._fault(row, columns[position], f"{what}. {advice}")
         return values
 
     def digests(self, names: Sequence[str]) -> NDArray[np.uint64]:
@@ -103,13 +104,11 @@ class Table:
         """Return whether a column has no real name, and is empty or a data frame's index."""
         if not _NO_REAL_NAME.fullmatch(_folded(column)):
             return False
-        cell = _as_text(column)
-        filled, indices = self._database.execute(
-            f"SELECT count({cell}), count(DISTINCT {cell}) FILTER ({cell} ~ '\\d+') FROM cells"
-        ).fetchall()[0]
-        return not filled or (
-            indices == self._size and bool(_INDEX_NAME.fullmatch(_folded(column)))
-        )
+        cells = self._fetch(_as_text(column))
+        if not any(cells):
+            return True
+        numbers = {cell for cell in cells if cell and cell.isdecimal()}
+        return len(numbers) == self._size and bool(_INDEX_NAME.fullmatch(_folded(column)))
 
     def _fetch(self, expression: str) -> list[Any]:
         fetched = self._database.execute(f"SELECT {expression} AS cell FROM cells").fetchnumpy()
