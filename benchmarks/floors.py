@@ -27,6 +27,8 @@ def echo_seconds(folder: Path, count: int) -> float:
                 await call.write(b"question")
                 await call.read()
                 times.append(time.perf_counter() - start)
+            await call.done_writing()
+            await call.code()
             return median(times)
 
     with listening([sys.executable, "-m", __name__], folder / "echo.log") as address:

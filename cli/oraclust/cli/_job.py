@@ -52,6 +52,8 @@ class Job:
             table = read_table(self.file) if self.file else None
             with self._client(table) as client:
                 source = client.source(self.source or _REHEARSAL)
+                if self.output:
+                    check_destination(self.output, source.label_column)
                 points = self._points(client, source, table)
                 name = self.run or self._name(source, points, options)
                 result, error = self._recover(client, name, source, points, options, on_progress)
@@ -78,10 +80,8 @@ class Job:
         ]:
             if fault:
                 raise InvalidInput(message)
-        if self.output:
-            check_destination(self.output)
-            if self.file and self.output.resolve() == self.file.resolve():
-                raise InvalidInput(f"the output would overwrite the points in {self.file}")
+        if self.output and self.file and self.output.resolve() == self.file.resolve():
+            raise InvalidInput(f"the output would overwrite the points in {self.file}")
 
     def _options(self) -> Options:
         if self.hull_margin is None:

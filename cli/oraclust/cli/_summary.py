@@ -64,13 +64,14 @@ class Summary:
         labelled = total - self.result.guarantee.unlabelled
         say(f"Labelled {labelled:,} of {total:,} points from the features {names}.")
         say(self.result.guarantee)
-        spent = f"{usage.queries:,} queries in {usage.rounds:,} rounds"
+        spent = f"{usage.queries:,} {'query' if usage.queries == 1 else 'queries'}"
+        spent += f" in {usage.rounds:,} {'round' if usage.rounds == 1 else 'rounds'}"
         if self.truth is None:
             say(
                 f"Run {self.run}: {spent}, {usage.cached:,} cached, {usage.cost:,} {self.currency}."
             )
         else:
-            say(f"Rehearsal: {spent}. By the label column, {self._wrong():,} labels are wrong.")
+            say(f"Rehearsal: {spent}. Wrong labels, by the label column: {self._wrong():,}.")
         if self.output:
             say(f"Wrote {self.output}.")
 

@@ -1,0 +1,49 @@
+"""What the manual says is so."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import oraclust.recovery
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if EXAMPLE.search(page.read_text())], ids=lambda page: page.name
+)
+def test_a_pages_examples_run_in_order(page, tmp_path):
+    program = "\n".join(EXAMPLE.findall(page.read_text()))
+    ended = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
+    assert (ended.returncode, ended.stderr.decode()) == (0, "")
+
+
+def test_docstring_examples_hold():
+    names = pkgutil.walk_packages(oraclust.recovery.__path__, "oraclust.recovery.")
+    results = [doctest.testmod(importlib.import_module(name)) for _, name, _ in names]
+    assert sum(result.attempted for result in results) > 0
+    assert sum(result.failed for result in results) == 0
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings]
+
+
+def test_the_sdk_loads_nothing_of_the_server_or_the_command_line():
+    program = "import sys, oraclust.client; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert not {"duckdb", "pydantic", "rich", "sqlalchemy", "structlog", "typer"} & set(loaded)
