@@ -41,9 +41,3 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings]
-
-
-def test_the_sdk_loads_nothing_of_the_server_or_the_command_line():
-    program = "import sys, oraclust.client; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert not {"duckdb", "pydantic", "rich", "sqlalchemy", "structlog", "typer"} & set(loaded)

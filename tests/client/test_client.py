@@ -255,3 +255,19 @@ def test_importing_the_sdk_loads_nothing_of_the_server_or_the_command_line():
     program = "import sys, oraclust.client; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert not {"sqlalchemy", "duckdb", "pydantic", "structlog", "typer", "rich"} & set(loaded)
+
+
+def test_a_row_that_is_no_point_voids_no_other(tmp_path):
+    with connected(tmp_path) as client:
+        open_run(client).labels(IDS[:10])
+    with connected(tmp_path, pd.concat([ITEMS, ITEMS[:1].assign(key="new", y=None)])) as client:
+        (run := open_run(client, "later")).labels(IDS[:10])
+        assert (run.usage().queries, run.usage().cached) == (0, 10)
+
+
+def test_known_labels_in_another_type_than_the_sources_are_named(tmp_path):
+    with (
+        connected(tmp_path, ITEMS.assign(kind=CLUSTERS)) as client,
+        pytest.raises(InvalidInput, match="the source says '"),
+    ):
+        open_run(client).recover(known={0: CLUSTERS[0]}, assume=MARGIN)

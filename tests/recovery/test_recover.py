@@ -170,6 +170,7 @@ def test_an_unusable_reply_is_named(reply, message, kept):
         ({"X": np.empty((3, 0))}, "no columns"),
         ({"X": [1, 2]}, "reshape"),
         ({"X": [[1j]]}, "real numbers"),
+        ({"X": [[2**60], [2**60 + 1]]}, "tell apart"),
         ({"ask": TRUTH}, "ask must be a function"),
         ({"assume": 0.2}, "HullMargin"),
         ({"assume": HullMargin}, "HullMargin"),
@@ -230,3 +231,13 @@ def test_explanations_read_as_sentences():
     assert "implied by" in str(result.explain(implied))
     with pytest.raises(InvalidInput, match="no row 3000"):
         result.explain(3000)
+
+
+@pytest.mark.parametrize("kind", [KeyboardInterrupt, ZeroDivisionError])
+def test_an_interruption_keeps_the_answers(kind):
+    def interrupt(_):
+        raise kind
+
+    with pytest.raises(kind) as caught:
+        recover(X, oracle := Oracle(), assume=MARGIN, on_progress=interrupt)
+    assert list(caught.value.partial.answers) == oracle.asked

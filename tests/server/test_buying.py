@@ -5,10 +5,11 @@ import time
 from contextlib import contextmanager, suppress
 from decimal import Decimal
 
+import numpy as np
 import pytest
 
 from oraclust.client import connect, connect_async
-from oraclust.errors import BudgetExhausted, SourceFailed, Unavailable
+from oraclust.errors import BudgetExhausted, InvalidInput, SourceFailed, Unavailable
 from oraclust.server import serve_in_background
 from oraclust.server.sources import Answer, Failed, Pending
 from tests.books import audited, database, outcomes
@@ -180,3 +181,18 @@ def test_an_answer_that_the_ledger_cannot_take_is_withheld_and_posted_later(vend
             connection.exec_driver_sql("DROP TRIGGER full")
         assert run.labels(["1"]) == [1]
     assert outcomes(url) == ["sent", "bought", "cached"]
+
+
+def test_reports_in_loose_types_are_kept(vendor, url):
+    reports = {"0": Answer(np.int64(4), reference=np.int64(7)), "1": Failed(ValueError("no"))}
+    vendor.answer = lambda key, item: reports[item]
+    with a_run(vendor, url) as run:
+        with pytest.raises(SourceFailed, match="no"):
+            run.labels([0, 1])
+        assert run.labels([0]) == [4]
+        assert (run.usage().queries, run.usage().held_queries) == (1, 0)
+
+
+def test_a_source_must_be_async():
+    with pytest.raises(InvalidInput, match="async def"):
+        type("Blocking", (Vendor,), {"ask": lambda self, questions: {}})

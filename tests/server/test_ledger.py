@@ -253,3 +253,11 @@ async def test_a_sqlite_file_has_one_server(tmp_path):
         with pytest.raises(Unavailable, match="in use"):
             async with opened(url):
                 pass
+
+
+async def test_another_programs_database_is_refused(tmp_path):
+    with database(url := f"sqlite:///{tmp_path}/mine.db") as connection:
+        connection.exec_driver_sql("CREATE TABLE mine (x INTEGER)")
+    with pytest.raises(InvalidInput, match="not a ledger"):
+        async with opened(url):
+            pass

@@ -54,6 +54,7 @@ def test_ordinary_forms_read_alike(tmp_path, text, name):
         ("x,y\n1,tall\n", "row 0 .* column 'y': 'tall'"),
         ("x;y\n1,5;2\n", "column 'x': '1,5'"),
         ("id,label\n1,2\n", "no columns to use"),
+        ("x,label,Label\n1,2,2\n", "two columns named .label."),
         ("x,y\n1,é\n".encode("latin-1"), "UTF-8"),
     ],
 )
@@ -115,3 +116,27 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     with pytest.raises(ValueError, match="shorter"):
         write_labels(path, ["a", "b"], ["x"], ["asked"])
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_column_of_ids_is_not_passed_over(tmp_path):
+    assert table(tmp_path, "id,x\n0,5\n1,6\n").ids(None) == ["0", "1"]
+    with pytest.raises(InvalidInput, match="id_column"):
+        table(tmp_path, "ID,x\n1,5\n0,6\n").ids(None)
+
+
+def test_a_rows_digest_depends_on_that_row_alone(tmp_path):
+    clean = table(tmp_path, "x,y\n1,2\n").numbers(["x", "y"])
+    mixed = table(tmp_path, "x,y\n1,2\n1,\n1,a\n1,b\n").digests(["x", "y"])
+    assert mixed[0].tobytes() == clean.tobytes()
+    assert len({row.tobytes() for row in mixed}) == 4
+
+
+def test_empty_rows_within_the_data_are_counted(tmp_path):
+    assert table(tmp_path, "x,y\n1,2\n,\n3,4\n,\n,\n").emptied == 1
+
+
+def test_labels_stored_as_floats_are_integers_with_gaps(tmp_path):
+    duckdb.sql("SELECT unnest([2, 'nan'::DOUBLE, NULL, 0.5]) AS label").write_parquet(
+        str(tmp_path / "t.parquet")
+    )
+    assert read_table(tmp_path / "t.parquet").labels("label") == [2, None, None, "0.5"]

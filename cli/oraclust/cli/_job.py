@@ -120,7 +120,7 @@ class Job:
         id_column = self.id_column or _points.id_column_of(table, source)
         points = _points.from_table(table, source, id_column, wanted)
         if id_column is None and self.label_column is None:
-            _points.check_row_for_row(client, source, points, table.name)
+            _points.check_row_for_row(client, source, points, table)
         return points
 
     def _name(self, source: SourceInfo, points: Points, options: Options) -> str:

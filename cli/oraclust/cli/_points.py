@@ -44,9 +44,14 @@ def id_column_of(table: Table, source: SourceInfo) -> str | None:
     return source.id_column
 
 
-def check_row_for_row(client: Client, source: SourceInfo, points: Points, name: str) -> None:
+def check_row_for_row(client: Client, source: SourceInfo, points: Points, table: Table) -> None:
     """Refuse a file with no ids that was plainly filtered or sorted since the source saw it."""
     advice = "Rows are matched by position: keep them all in order, or give --id-column."
+    name = table.name
+    if source.size is None and table.emptied:
+        raise InvalidInput(
+            f"{name} has a row with every cell empty, which may or may not be an item. {advice}"
+        )
     if source.size not in (None, len(points.ids)):
         raise InvalidInput(
             f"{name} has {len(points.ids):,} rows, but the source has {source.size:,}. {advice}"

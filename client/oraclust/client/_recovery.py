@@ -65,6 +65,7 @@ class _Remote:
         self._compute = core.connection.compute
         self._run = run
         self._inputs = inputs
+        self._known_labels = {str(x): x for x in inputs.known.values() if x is not None}
         self._round = 0
         self._rows: dict[str, int] = {}  # of the ids that have been asked about
 
@@ -149,8 +150,18 @@ class _Remote:
                     failure = failure or reply
                 else:
                     into[self._rows[question.label_of]] = reply
+                    failure = failure or self._mistyped(reply)
             if failure:
                 raise failure
+
+    def _mistyped(self, answer: Label | None) -> InvalidInput | None:
+        """Return an error if `known` has this label in another type, as 2 for a file's "2"."""
+        if answer is None or (given := self._known_labels.get(str(answer), answer)) == answer:
+            return None
+        return InvalidInput(
+            f"known has the label {given!r}, but the source says {answer!r}. "
+            "Give labels in the source's own type, under a new run's name."
+        )
 
     async def _tell(self, machine: Recovery, answers: Mapping[int, Label | None]) -> None:
         await self._compute(machine.tell, Labels(np.array(list(answers))), list(answers.values()))

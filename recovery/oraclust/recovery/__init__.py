@@ -1,7 +1,7 @@
 """Which question to ask next, and what follows from the answers. Start with `recover`."""
 
 from . import datasets
-from ._answers import read_known
+from ._answers import plain_label, read_known
 from ._drivers import OnProgress, drive, drive_async
 from ._guarantee import Guarantee
 from ._hull import HullMargin
@@ -32,6 +32,7 @@ __all__ = [
     "datasets",
     "drive",
     "drive_async",
+    "plain_label",
     "read_known",
     "recover",
     "whole_number",

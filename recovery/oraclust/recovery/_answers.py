@@ -55,7 +55,7 @@ def read_known(known: Mapping[int, Label | None] | None, total: int) -> dict[int
             raise InvalidInput(f"known has the row {row!r}, but rows run from 0 to {total - 1}")
         if not _is_label(label):
             raise InvalidInput(f"known has {label!r} for row {row}, but {_EXPECTED}")
-    return {int(row): _plain(label) for row, label in known.items()}
+    return {int(row): plain_label(label) for row, label in known.items()}
 
 
 def read_reply(rows: Rows, reply: object) -> tuple[dict[int, Label | None], InvalidAnswer | None]:
@@ -72,7 +72,7 @@ def read_reply(rows: Rows, reply: object) -> tuple[dict[int, Label | None], Inva
             f"rows {rows.tolist()!r:.200} and returned {values!r:.200}"
         )
     given = dict(zip(rows.tolist(), values, strict=True))
-    usable = {row: _plain(value) for row, value in given.items() if _is_label(value)}
+    usable = {row: plain_label(value) for row, value in given.items() if _is_label(value)}
     if unusable := given.keys() - usable.keys():
         row = min(unusable)
         return usable, InvalidAnswer(
@@ -87,6 +87,7 @@ def _is_label(value: object) -> bool:
     return value is None or isinstance(value, str | Integral | np.bool_)
 
 
-def _plain(value: Any) -> Label | None:
-    value = value.item() if isinstance(value, np.generic) else value
-    return int(value) if isinstance(value, float) else value
+def plain_label(value: Any) -> Label | None:
+    """Return a NumPy scalar as a Python value, and a whole float as an integer."""
+    plain: Any = value.item() if isinstance(value, np.generic) else value
+    return int(plain) if isinstance(plain, float) and plain.is_integer() else plain

@@ -21,11 +21,15 @@ def drive(
     on_progress: OnProgress | None = None,
 ) -> Result:
     """Put each round's questions to `oracle` until `machine` is complete."""
-    while (questions := machine.ask()) is not None:
-        with _asking(machine):
-            machine.tell(questions, oracle(questions))
-        if on_progress:
-            on_progress(machine.progress())
+    with _keeping_answers(machine):
+        while (questions := machine.ask()) is not None:
+            with _blaming_oracle():
+                answers = oracle(questions)
+                if isinstance(answers, Iterator):  # a generator does its work only now
+                    answers = list(answers)
+            machine.tell(questions, answers)
+            if on_progress:
+                on_progress(machine.progress())
     return machine.result()
 
 
@@ -36,26 +40,34 @@ async def drive_async(
     compute: Callable[..., Awaitable[Any]] = asyncio.to_thread,
 ) -> Result:
     """Like `drive`. The machine's arithmetic goes through `compute`, off the event loop."""
-    while (questions := await compute(machine.ask)) is not None:
-        with _asking(machine):
-            await compute(machine.tell, questions, await oracle(questions))
-        if on_progress:
-            on_progress(machine.progress())
+    with _keeping_answers(machine):
+        while (questions := await compute(machine.ask)) is not None:
+            with _blaming_oracle():
+                answers = await oracle(questions)
+            await compute(machine.tell, questions, answers)
+            if on_progress:
+                on_progress(machine.progress())
     result: Result = await compute(machine.result)
     return result
 
 
 @contextmanager
-def _asking(machine: Recovery) -> Iterator[None]:
-    """Let no failure of the oracle leave without the answers so far."""
+def _keeping_answers(machine: Recovery) -> Iterator[None]:
+    """Let nothing end the loop, not even Ctrl-C, without the result so far as its `partial`."""
     try:
         yield
-    except OraclustError as error:
-        error.partial = machine.result()
+    except (Exception, KeyboardInterrupt) as error:
+        vars(error)["partial"] = machine.result()
+        raise
+
+
+@contextmanager
+def _blaming_oracle() -> Iterator[None]:
+    try:
+        yield
+    except OraclustError:
         raise
     except Exception as error:
-        failure = SourceFailed(
+        raise SourceFailed(
             f"the oracle raised {error!r}. The answers so far are in error.partial.answers."
-        )
-        failure.partial = machine.result()
-        raise failure from error
+        ) from error

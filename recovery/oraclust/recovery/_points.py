@@ -37,6 +37,13 @@ def as_points(X: ArrayLike) -> NDArray[np.floating[Any]]:
             f"X has {cells[row, column]} in row {row}, column {columns[column]!r}. "
             "Fill in a finite number, or drop the row."
         )
+    if cells.dtype.kind in "iu" and np.abs(points).max() > 2**53:
+        for name, given, rounded in zip(columns, cells.T, points.T, strict=True):
+            if len(np.unique(rounded)) < len(np.unique(given)):
+                raise InvalidInput(
+                    f"X has integers in column {name!r} that are too large for floating point to "
+                    "tell apart. Subtract the column's minimum."
+                )
     return points
 
 

@@ -57,8 +57,7 @@ class Buyer:
             for task in unfinished:
                 task.cancel()
             await asyncio.wait(unfinished)
-            with suppress(Unavailable):
-                await self._post_again()
+            await self._post_again()
 
     async def answer(self, batch: Batch) -> Replies:
         """Return a reply to each question, waiting for any that is being bought already."""
@@ -117,7 +116,10 @@ class Buyer:
     async def _post_again(self) -> None:
         for lease, (source, verdicts) in list(self._unposted.items()):
             if lease not in self._steps:
-                await self._settle(source, lease, verdicts)
+                try:
+                    await self._settle(source, lease, verdicts)
+                except Exception as error:  # it must hold up no other purchase
+                    self._log.error("answers not posted", source=source, error=repr(error))
 
     async def _tend(self) -> None:
         while True:

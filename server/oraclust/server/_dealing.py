@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 
 from oraclust.errors import OraclustError
+from oraclust.recovery import plain_label
 from oraclust.wire import MAX_LABEL_BYTES, Question, to_micros
 
 from .ledger import Lost, Unsettled, Verdict
 from .sources import Answer, Failed, Pending, Source
+
+_LONGEST_REMARK = 1000
 
 
 async def buy(
@@ -51,13 +54,18 @@ def _judged(reports: Mapping[str, object], questions: Mapping[str, Question]) ->
 
 
 def _verdict(report: object, question: Question) -> Verdict:
-    if isinstance(report, Answer) and _is_answer(report.value, question):
-        return report
+    """Return a report in a form that the ledger can store, whatever a plug-in put in it."""
+    if isinstance(report, Answer) and _is_answer(value := plain_label(report.value), question):
+        return Answer(value, _storable(report.reference), _storable(report.annotator))
     if isinstance(report, Failed):
-        return report
+        return Failed(_storable(report.reason))
     if isinstance(report, Pending):
         return Unsettled()
-    return Lost(f"the source's answer to {question!r} is unusable: {report!r:.100}")
+    return Lost(_storable(f"the source's answer to {question!r} is unusable: {report!r:.100}"))
+
+
+def _storable(text: object) -> str:
+    return str(text)[:_LONGEST_REMARK].encode(errors="replace").decode() if text else ""
 
 
 def _is_answer(value: object, question: Question) -> bool:

@@ -1,6 +1,7 @@
 """Loads a file into memory, whole or not at all: no row is ever skipped in silence."""
 
 import glob
+from collections import Counter
 from os import PathLike
 from pathlib import Path
 
@@ -13,15 +14,12 @@ from ._table import Table
 
 # Left to itself, DuckDB's sniffer takes the lines before a ragged one for a preamble and drops
 # them. So it chooses only the separator, and each line that does not fit is recorded.
-_READ_CSV = """
-    CREATE TABLE cells AS FROM read_csv(
-        ?, compression = ?, header = true, skip = 0, all_varchar = true,
+_CSV = """
+    read_csv(
+        ?, compression = ?, header = ?, skip = 0, all_varchar = true,
         quote = '"', escape = '"', comment = '', store_rejects = true, hive_partitioning = false)
 """
-_DROP_BLANK_ROWS = """
-    DELETE FROM cells
-    WHERE rowid IN (SELECT rowid FROM cells WHERE coalesce(trim(COLUMNS(*)), '') = '')
-"""
+_BLANK_ROWS = "SELECT rowid FROM cells WHERE coalesce(trim(COLUMNS(*)), '') = ''"
 _READ_PARQUET = "CREATE TABLE cells AS FROM read_parquet(?, hive_partitioning = false)"
 
 
@@ -39,10 +37,11 @@ def read_table(path: str | PathLike[str]) -> Table:
     database = duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": ""})
     database.execute("SET enable_progress_bar = false")
     pattern = glob.escape(str(path.absolute()))
+    emptied = 0
     try:
         match path.suffix.lower():
             case ".csv" | ".tsv" | ".txt" | ".gz":
-                _load_csv(database, path, pattern)
+                emptied = _load_csv(database, path, pattern)
             case ".parquet":
                 database.execute(_READ_PARQUET, [pattern])
             case ".npy":
@@ -54,15 +53,27 @@ def read_table(path: str | PathLike[str]) -> Table:
         if "sniffing" in reason:
             reason = "it is not CSV in UTF-8, with one kind of line ending and every quote closed"
         raise InvalidInput(f"{path} cannot be read: {reason}") from None
-    return Table(str(path), database)
+    return Table(str(path), database, emptied)
 
 
-def _load_csv(database: duckdb.DuckDBPyConnection, path: Path, pattern: str) -> None:
-    database.execute(_READ_CSV, [pattern, "gzip" if path.suffix.lower() == ".gz" else "none"])
+def _load_csv(database: duckdb.DuckDBPyConnection, path: Path, pattern: str) -> int:
+    """Load all rows that hold something, and return how many others came before the last."""
+    file = [pattern, "gzip" if path.suffix.lower() == ".gz" else "none"]
+    database.execute(f"CREATE TABLE cells AS FROM {_CSV}", [*file, True])
     _refuse_bad_lines(database, path)
-    # In a single column a blank row is an empty cell, and dropping it would renumber the rest.
-    if len(database.execute("DESCRIBE cells").fetchall()) > 1:
-        database.execute(_DROP_BLANK_ROWS)
+    # DuckDB would call a second label column label_1, and it would pass for a feature.
+    header = database.execute(f"FROM {_CSV} LIMIT 1", [*file, False]).fetchone() or ()
+    names = Counter(cell.strip().casefold() for cell in header if cell)
+    if repeated := [name for name, count in names.items() if name and count > 1]:
+        raise InvalidInput(
+            f"{path} has two columns named {repeated[0]!r}. Its first line must name each once."
+        )
+    if len(header) == 1:
+        return 0  # a blank row is then an empty cell, and dropping it would renumber the rest
+    blank = database.execute(_BLANK_ROWS).fetchnumpy()["rowid"]
+    database.execute(f"DELETE FROM cells WHERE rowid IN ({_BLANK_ROWS})")
+    last = database.execute("SELECT coalesce(max(rowid), 0) FROM cells").fetchall()[0][0]
+    return int(np.count_nonzero(blank < last))
 
 
 def _refuse_bad_lines(database: duckdb.DuckDBPyConnection, path: Path) -> None:

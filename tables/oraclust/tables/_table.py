@@ -1,7 +1,7 @@
 """A loaded file's columns, as ids, labels or features."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import duckdb
@@ -21,8 +21,10 @@ class Table:
     In messages, rows count from 0 and leave out the header and blank lines, as default ids do.
     """
 
-    def __init__(self, name: str, database: duckdb.DuckDBPyConnection) -> None:
+    def __init__(self, name: str, database: duckdb.DuckDBPyConnection, emptied: int = 0) -> None:
         self.name = name
+        self.emptied = emptied
+        """Rows of nothing but separators that were left out, though data follows them."""
         self._database = database
         described = database.execute("DESCRIBE cells").fetchall()
         self._types: dict[str, str] = {column: kind for column, kind, *_ in described}
@@ -53,7 +55,14 @@ class Table:
     def ids(self, name: str | None) -> list[str]:
         """Return a column as distinct ids, or the row numbers for `None`."""
         if name is None:
-            return list(map(str, range(self._size)))
+            numbers = list(map(str, range(self._size)))
+            if (unused := self.find("id")) and self._fetch(_as_text(unused)) != numbers:
+                raise InvalidInput(
+                    f"{self.name} has a column {unused!r}, but its rows would be known by their "
+                    "numbers. Name it as the id column (--id-column, or a source's id_column), or "
+                    "rename it."
+                )
+            return numbers
         column = self.column(name)
         ids = self._fetch(_as_text(column))
         if None in ids:
@@ -69,36 +78,44 @@ class Table:
     def labels(self, name: str) -> list[str | int | None]:
         """Return a column as labels: text as typed, integers if stored so, `None` if empty."""
         column = self.column(name)
-        whole = re.fullmatch(r"BOOLEAN|U?(TINYINT|SMALLINT|INTEGER)|BIGINT", self._types[column])
-        return self._fetch(_quoted(column) if whole else _as_text(column))
+        if re.fullmatch(r"BOOLEAN|U?(TINYINT|SMALLINT|INTEGER)|BIGINT", self._types[column]):
+            return self._fetch(_quoted(column))
+        if self._types[column] in ("FLOAT", "DOUBLE"):  # how a data frame stores integers with gaps
+            return list(map(_as_label, self._fetch(_quoted(column))))
+        return self._fetch(_as_text(column))
 
     def numbers(self, names: Sequence[str]) -> NDArray[np.floating[Any]]:
         """Return columns as a finite array: float32 if all were stored so, else float64."""
         if not (columns := [self.column(name) for name in names]):
             raise InvalidInput(f"{self.name} has no columns to use as features")
-        single = all(self._types[column] == "FLOAT" for column in columns)
-        casts = ", ".join(
-            f"coalesce(TRY_CAST({_quoted(column)} AS {'FLOAT' if single else 'DOUBLE'}), 'nan') "
-            f"AS c{position}"
-            for position, column in enumerate(columns)
-        )
-        fetched = self._database.execute(f"SELECT {casts} FROM cells").fetchnumpy()
-        values = np.column_stack(list(fetched.values()))
+        values = self._cast(columns, otherwise=lambda _: "NULL")
         if not (finite := np.isfinite(values)).all():
             row, position = map(int, np.argwhere(~finite)[0])
             cell = self._fetch(_as_text(columns[position]))[row]
             what = (
                 "the cell is empty or NaN" if cell is None else f"{cell!r:.80} is no finite number"
             )
-            advice = "Mend it, or leave the column out (--features names those to use)."
+            advice = "Each feature needs a column of numbers, and --features names those to use."
             raise self._fault(row, columns[position], f"{what}. {advice}")
         return values
 
-    def digests(self, names: Sequence[str]) -> NDArray[np.uint64]:
-        """Return a column of numbers, each of which changes with its row's cells under `names`."""
-        cells = ", ".join(_as_text(self.column(name)) for name in names)
-        query = f"SELECT md5_number_lower([{cells}]::VARCHAR) AS digest FROM cells"
-        return np.asarray(self._database.execute(query).fetchnumpy()["digest"])[:, None]
+    def digests(self, names: Sequence[str]) -> NDArray[np.floating[Any]]:
+        """Return what `numbers` would, with a digest for each cell that is not a number."""
+        if not (columns := [self.column(name) for name in names]):
+            return np.empty((self._size, 0))
+        return self._cast(columns, otherwise=lambda c: f"md5_number_lower({_as_text(c)})")
+
+    def _cast(
+        self, columns: Sequence[str], otherwise: Callable[[str], str]
+    ) -> NDArray[np.floating[Any]]:
+        kind = "FLOAT" if all(self._types[column] == "FLOAT" for column in columns) else "DOUBLE"
+        casts = ", ".join(
+            f"coalesce(TRY_CAST({_quoted(column)} AS {kind}), {otherwise(column)}::{kind}, 'nan') "
+            f"AS c{position}"
+            for position, column in enumerate(columns)
+        )
+        fetched = self._database.execute(f"SELECT {casts} FROM cells").fetchnumpy()
+        return np.column_stack(list(fetched.values()))
 
     def _is_left_by_saving(self, column: str) -> bool:
         """Return whether a column has no real name, and is empty or a data frame's index."""
@@ -116,6 +133,12 @@ class Table:
 
     def _fault(self, row: int, column: str, problem: str) -> InvalidInput:
         return InvalidInput(f"{self.name}, row {row} (from 0), column {column!r}: {problem}")
+
+
+def _as_label(number: float | None) -> str | int | None:
+    if number is None or np.isnan(number):
+        return None
+    return int(number) if number.is_integer() and abs(number) < 2**63 else str(number)
 
 
 def _folded(name: str) -> str:

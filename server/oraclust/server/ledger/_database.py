@@ -84,8 +84,10 @@ def _postgresql(url: sa.URL) -> sa.Engine:
 
 def _migrate(connection: sa.Connection, url: sa.URL) -> None:
     version = None
-    if sa.inspect(connection).has_table(VERSION_TABLE):
+    if VERSION_TABLE in (tables := sa.inspect(connection).get_table_names()):
         version = connection.scalar(sa.text(f"SELECT version_num FROM {VERSION_TABLE}"))
+    elif tables and url.get_backend_name() == "sqlite":
+        raise InvalidInput(f"{_shown(url)} is some other database, not a ledger. It is untouched.")
     if version == VERSION:
         return
 

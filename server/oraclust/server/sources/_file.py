@@ -64,7 +64,7 @@ class FileSource(Source):
             self._cells = table.numbers(self._features)
         except InvalidInput as error:  # text, say: the labels still serve the caller's own points
             self._why_no_points = str(error)
-            self._cells = table.digests(self._features or [label_column])
+            self._cells = table.digests(self._features)
         self.revision = self._fingerprint(self._ids)
 
     async def ask(self, questions: Mapping[str, Question]) -> dict[str, Answer]:

@@ -1,5 +1,6 @@
 """What the server needs of a source."""
 
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -66,11 +67,17 @@ class Source(ABC):
     revision = ""
     """Changes when any item does, if the source can tell."""
 
+    def __init_subclass__(cls) -> None:
+        # Found only when it is called, the slip would count as a purchase that was lost.
+        if not inspect.iscoroutinefunction(cls.ask):
+            raise InvalidInput(f"{cls.__name__}.ask must be defined with `async def`")
+
     @abstractmethod
     async def ask(self, questions: Mapping[str, Question]) -> Mapping[str, Report]:
         """Answer `questions`, each under its key. A vendor should charge once for a key.
 
-        If this raises, or leaves a key out, those purchases are in doubt: see `look_up`.
+        If this raises, or leaves a key out, those purchases are in doubt: see `look_up`. The
+        server sets no time limit, since an answer may take days: the source sets its own.
         """
 
     async def look_up(self, keys: Sequence[str]) -> Mapping[str, Report] | None:
