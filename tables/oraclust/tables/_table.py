@@ -56,11 +56,12 @@ class Table:
         """Return a column as distinct ids, or the row numbers for `None`."""
         if name is None:
             numbers = list(map(str, range(self._size)))
-            if (unused := self.find("id")) and self._fetch(_as_text(unused)) != numbers:
+            given = self._fetch(_as_text(unused)) if (unused := self.find("id")) else numbers
+            if given != numbers and not set(given).isdisjoint(numbers):
                 raise InvalidInput(
-                    f"{self.name} has a column {unused!r}, but its rows would be known by their "
-                    "numbers. Name it as the id column (--id-column, or a source's id_column), or "
-                    "rename it."
+                    f"{self.name} has a column {unused!r} whose values could be mistaken for the "
+                    "row numbers that serve as ids. Name it as the id column (--id-column, or a "
+                    "source's id_column), or rename it."
                 )
             return numbers
         column = self.column(name)
