@@ -9,7 +9,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from oraclust.errors import BudgetExhausted, InvalidInput, NotFound, SourceFailed, Unavailable
-from oraclust.server.ledger import Batch, Item, Ledger, Limits, Lost, Unsettled, _schema
+from oraclust.server.ledger import Batch, Item, Ledger, Limits, Lost, Round, Unsettled, _schema
 from oraclust.server.sources import Answer, Failed
 from oraclust.wire import Pair
 from tests.books import audited, database, outcomes
@@ -203,11 +203,11 @@ async def test_a_recovery_is_pinned_and_its_rounds_kept_in_order(ledger_url):
     async with with_run(ledger_url) as (ledger, run):
         seed = await ledger.start_recovery(run, {"gamma": "1"}, "items", None, ["k"])
         for number in [10, 2, 2]:
-            await purchase(ledger, batch(run, f"r{number}", "b", "a", round=number))
+            await purchase(ledger, batch(run, f"r{number}", "b", "a", round=Round(number, 7)))
 
         assert await ledger.start_recovery(run, {"gamma": "1"}, "items", None, ["new"]) == seed
-        rounds = [(number, questions) for number, _, questions in await ledger.rounds(run)]
-        assert rounds == [(0, ["k"]), (2, ["b", "a"]), (10, ["b", "a"])]
+        rounds = [(place, questions) for place, _, questions in await ledger.rounds(run)]
+        assert rounds == [(Round(0), ["k"]), (Round(2, 7), ["b", "a"]), (Round(10, 7), ["b", "a"])]
         assert {item.question for item in await ledger.cached_labels(run, {"a", "z"})} == {"a"}
         with pytest.raises(InvalidInput, match=r"gamma \(1 then, 2 now\)"):
             await ledger.start_recovery(run, {"gamma": "2"}, "items", None, [])

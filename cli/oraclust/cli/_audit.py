@@ -64,6 +64,7 @@ def _gist(entry: "Entry") -> str:
                 f"up to {' and '.join(limits)}" if limits else "no limit"
             )
         case {"assume": assume, "shape": shape, "seed": seed}:
+            assume = "no assumption" if assume == "None" else assume
             return f"{assume} on {shape} points, seed {seed}"
         case {"labels_digest": digest}:
             return f"labels with the digest {digest[:16]}"

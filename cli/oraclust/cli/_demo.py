@@ -1,24 +1,27 @@
 """`oraclust demo`."""
 
+from collections.abc import Sequence
+from operator import eq
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ._audit import print_entries
 from ._connecting import embedded
-from ._terminal import progress_bar, say
+from ._progress import progress_bar
+from ._terminal import say
 
 if TYPE_CHECKING:
-    from oraclust.client import Client
-    from oraclust.recovery import Result
+    from oraclust.client import Client, Run
 
 _POINTS = 100_000
 _PRICE = "0.02"
 _MARGIN = 0.2
+_DIGITS = Path(__file__).with_name("data") / "digits.csv.gz"
 
 
 def demo() -> None:
-    """Label 100,000 generated points through a real server. Needs no set-up."""
+    """Label generated points and handwritten digits through a real server. Needs no set-up."""
     import numpy as np
 
     from oraclust.recovery import datasets
@@ -29,12 +32,21 @@ def demo() -> None:
         path = Path(folder, "points.csv")
         rows = (f"{x},{y},{name}\n" for (x, y), name in zip(X.tolist(), names, strict=True))
         path.write_text("".join(["x,y,label\n", *rows]))
-        source = {"kind": "file", "path": path, "label_column": "label", "price": _PRICE}
-        with embedded({"sources": {"points": source}}, Path(folder, "ledger.db")) as client:
-            _show(client, names)
+        sources = {
+            name: {"kind": "file", "path": file, "label_column": "label", "price": _PRICE}
+            for name, file in [("points", path), ("digits", _DIGITS)]
+        }
+        with embedded({"sources": sources}, Path(folder, "ledger.db")) as client:
+            _show_points(client, names)
+            _show_digits(client)
+            say()
+            say("Every answer is in the audit log, which ends:")
+            print_entries(client.entries(last=5))
 
 
-def _show(client: "Client", truth: list[str]) -> None:
+def _show_points(client: "Client", truth: list[str]) -> None:
+    from oraclust.recovery import HullMargin
+
     everything = client.source("points").price * _POINTS
     say(f"A server holds the labels of {_POINTS:,} points in 5 clusters, at {_PRICE} USD each.")
     say(f"Asking about everything would take {_POINTS:,} queries and cost {everything:,} USD.")
@@ -43,24 +55,25 @@ def _show(client: "Client", truth: list[str]) -> None:
         ("2. The same under another name: nothing is bought twice", "again", None),
         ("3. With a spot check, for when the margin is only a guess", "checked", 0.01),
     ]:
-        result = _recover(client, name, max_error)
-        usage, right = result.usage, int((result.labels == truth).sum())
-        say()
-        say(heading)
-        say(f"   {usage.queries:,} queries, {usage.cached:,} cached, {usage.cost:,} USD")
-        say(f"   {right:,} of {_POINTS:,} labels are right.")
-        if not usage.cached or max_error:
-            say(f"   {result.guarantee}")
-    say()
-    say("Every answer is in the audit log, which ends:")
-    print_entries(client.entries(last=5))
+        run = client.open_run(name, source="points", max_cost="10")
+        _show(heading, run, truth, assume=HullMargin(_MARGIN), max_error=max_error)
 
 
-def _recover(client: "Client", name: str, max_error: float | None) -> "Result":
-    from oraclust.recovery import HullMargin
+def _show_digits(client: "Client") -> None:
+    from oraclust.tables import read_table
 
-    run = client.open_run(name, source="points", max_cost="10")
+    heading = "4. Real data, with no margin: handwritten digits (Alpaydin and Kaynak, CC BY 4.0)"
+    run = client.open_run("digits", source="digits", max_cost="40")
+    _show(heading, run, read_table(_DIGITS).labels("label"))
+
+
+def _show(heading: str, run: "Run", truth: Sequence[object], **options: Any) -> None:
     with progress_bar() as on_progress:
-        return run.recover(
-            assume=HullMargin(_MARGIN), max_error=max_error, seed=0, on_progress=on_progress
-        )
+        result = run.recover(seed=0, on_progress=on_progress, **options)
+    usage, right = result.usage, sum(map(eq, result.labels, truth))
+    say()
+    say(heading)
+    say(f"   {usage.queries:,} queries, {usage.cached:,} cached, {usage.cost:,} USD")
+    say(f"   {right:,} of {len(truth):,} labels are right.")
+    if usage.queries:
+        say(f"   {result.guarantee}")

@@ -14,8 +14,8 @@ from oraclust.tables import Table, check_destination, read_table, write_labels
 
 from . import _points
 from ._connecting import DEFAULT_CONFIG, embedded
+from ._progress import progress_bar
 from ._summary import Summary
-from ._terminal import progress_bar
 
 _REHEARSAL = "rehearsal"
 
@@ -37,6 +37,7 @@ class Job:
     max_queries: int | None
     max_cost: str | None
     batch_size: int | None
+    target_rounds: int | None
     id_column: str | None
     features: str | None
     seed: int | None
@@ -77,6 +78,7 @@ class Job:
             (rehearsal and not self.file, "--label-column needs a FILE of points"),
             (self.id_column and not self.file, "--id-column needs a FILE of points"),
             (self.trust_margin and self.max_error is not None, "--trust-margin skips --max-error"),
+            (self.trust_margin and self.hull_margin is None, "--trust-margin needs --hull-margin"),
         ]:
             if fault:
                 raise InvalidInput(message)
@@ -84,14 +86,13 @@ class Job:
             raise InvalidInput(f"the output would overwrite the points in {self.file}")
 
     def _options(self) -> Options:
-        if self.hull_margin is None:
-            raise InvalidInput("give the margin to assume, such as --hull-margin 0.2")
         max_error = 0.01 if self.max_error is None else self.max_error
-        return Options.checked(
-            HullMargin(self.hull_margin),
-            None if self.trust_margin else max_error,
-            self.confidence,
-            self.batch_size,
+        return Options(
+            assume=None if self.hull_margin is None else HullMargin(self.hull_margin),
+            max_error=None if self.trust_margin else max_error,
+            confidence=self.confidence,
+            batch_size=self.batch_size,
+            target_rounds=self.target_rounds,
         )
 
     @contextmanager
@@ -125,7 +126,9 @@ class Job:
 
     def _name(self, source: SourceInfo, points: Points, options: Options) -> str:
         """Return a name that changes with all that a run pins, and not with its limits."""
-        digest = sha256(repr((source.version, source.revision, options, self.seed)).encode())
+        digest = sha256(
+            repr((source.version, source.revision, source.slow, options, self.seed)).encode()
+        )
         digest.update("\n".join(points.ids).encode())
         digest.update(points.values.tobytes())
         return f"{source.name[:100]}-{digest.hexdigest()[:10]}"

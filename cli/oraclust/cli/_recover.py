@@ -18,14 +18,17 @@ def recover(
         Option("--output", "-o", metavar="FILE", help="A CSV file for id, label and origin."),
     ] = None,
     hull_margin: Annotated[
-        float | None, Option(metavar="G", help="Assume this convex hull margin, such as 0.2.")
+        float | None,
+        Option(metavar="G", help="Assume this convex hull margin. By default, nothing is assumed."),
     ] = None,
-    trust_margin: Annotated[bool, Option("--trust-margin", help="Skip the spot check.")] = False,
+    trust_margin: Annotated[
+        bool, Option("--trust-margin", help="Skip the margin's check.")
+    ] = False,
     max_error: Annotated[
         float | None,
         Option(metavar="SHARE", help="The share of wrong labels to rule out. [default: 0.01]"),
     ] = None,
-    confidence: Annotated[float, Option(metavar="P", help="Of the spot check.")] = 0.95,
+    confidence: Annotated[float, Option(metavar="P", help="Of --max-error.")] = 0.95,
     label_column: Annotated[
         str | None, Option(metavar="NAME", help="Rehearse: let this column of FILE be the oracle.")
     ] = None,
@@ -37,6 +40,9 @@ def recover(
     max_queries: Annotated[int | None, Option(metavar="N", help="The run's limit.")] = None,
     max_cost: Annotated[str | None, Option(metavar="AMOUNT", help="The run's limit.")] = None,
     batch_size: Annotated[int | None, Option(metavar="N", help="Questions per round.")] = None,
+    target_rounds: Annotated[
+        int | None, Option(metavar="N", help="Aim for so few rounds. [default: 15 if slow]")
+    ] = None,
     id_column: Annotated[str | None, Option(metavar="NAME", help="FILE's column of ids.")] = None,
     features: Annotated[
         str | None,

@@ -1,13 +1,7 @@
-"""What commands show: tables on stdout, and progress on stderr."""
+"""Lines and tables on stdout."""
 
-import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from itertools import chain, islice
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from oraclust.recovery import OnProgress, Progress
 
 _ROWS_MEASURED = 1000
 
@@ -34,35 +28,3 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     widths = [max(map(len, column)) for column in zip(*first, strict=True)]
     for line in chain(first, lines):
         print("  ".join(map(str.ljust, line, widths)).rstrip())
-
-
-@contextmanager
-def progress_bar() -> Iterator["OnProgress"]:
-    """Show a recovery's progress while it runs, if stderr is a terminal."""
-    from rich import progress
-    from rich.console import Console
-
-    bar = progress.Progress(
-        progress.SpinnerColumn(),
-        progress.BarColumn(bar_width=24),
-        progress.TextColumn("{task.description}"),
-        progress.TimeElapsedColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-        disable=not sys.stderr.isatty(),
-    )
-    task = bar.add_task("Preparing", total=None)
-
-    def update(now: "Progress") -> None:
-        state = "Checking" if now.checking else f"{now.settled:,} of {now.total:,} labelled"
-        # One step short of the total: a finished task would stop its clock during the check.
-        bar.update(
-            task,
-            description=f"{state}, {now.queries:,} queries",
-            completed=now.settled,
-            total=now.total + 1,
-        )
-
-    with bar:
-        yield update

@@ -1,7 +1,7 @@
 """The SDK for asyncio. Each method is the twin of one in `_sync`, and documented there."""
 
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
-from typing import Self
+from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
@@ -82,14 +82,16 @@ class AsyncRun:
         *,
         ids: Iterable[Id] | None = None,
         assume: Assumption | None = None,
+        model: Any = None,
         max_error: float | None = 0.01,
         confidence: float = 0.95,
         known: Mapping[int, Label | None] | None = None,
         batch_size: int | None = None,
+        target_rounds: int | None = None,
         seed: int | None = None,
         on_progress: OnProgress | None = None,
     ) -> Result:
-        options = Options.checked(assume, max_error, confidence, batch_size)
+        options = Options(assume, model, max_error, confidence, batch_size, target_rounds)
         return await recover(self._core, self.name, X, ids, options, known, seed, on_progress)
 
     async def labels(self, ids: Iterable[Id]) -> list[Label | None]:

@@ -107,12 +107,12 @@ class Core:
 
 
 def batches(
-    run: str, questions: Sequence[wire.Question], round: int | None = None
+    run: str, questions: Sequence[wire.Question], round: int | None = None, room: int | None = None
 ) -> list[pb.QueryRequest]:
     """Return requests for `questions`, as many as their number calls for."""
     requests = []
     for start in range(0, len(questions), wire.MAX_BATCH):
-        request = pb.QueryRequest(request_id=secrets.token_hex(12), run=run, round=round)
+        request = pb.QueryRequest(request_id=secrets.token_hex(12), run=run, round=round, room=room)
         wire.encode_questions(questions[start : start + wire.MAX_BATCH], into=request)
         requests.append(request)
     return requests

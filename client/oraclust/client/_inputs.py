@@ -1,6 +1,7 @@
 """What defines a recovery, and the form in which it is pinned to a run."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from hashlib import sha256
@@ -49,7 +50,7 @@ class Inputs:
     def requests(self, run: str) -> list[pb.StartRecoveryRequest]:
         """Return the messages that pin these inputs to `run`."""
         values = np.ascontiguousarray(self.points, f"<f{self.points.itemsize}")
-        pinned = {name: repr(value) for name, value in vars(self.options).items()} | {
+        pinned = {name: _described(value) for name, value in vars(self.options).items()} | {
             "shape": "{} × {}".format(*values.shape),
             "points": sha256(values.data).hexdigest(),
             "ids": _digest(self.ids),
@@ -60,6 +61,14 @@ class Inputs:
             pb.StartRecoveryRequest(run=run, inputs=pinned, seed=self.seed),
             *(pb.StartRecoveryRequest(ids=self.ids[at : at + MAX_BATCH]) for at in starts),
         ]
+
+
+def _described(option: Any) -> str:
+    """Return text that is the same in every process, and differs between different options."""
+    if not hasattr(option, "get_params"):
+        return repr(option)
+    settings = re.sub(r" at 0x[0-9a-f]+", "", repr(sorted(option.get_params().items())))
+    return f"{type(option).__name__}, with settings of the digest {_digest(settings)[:16]}"
 
 
 def _digest(document: object) -> str:

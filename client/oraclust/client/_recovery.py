@@ -11,13 +11,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from oraclust.audit import labels_digest
-from oraclust.errors import InvalidInput, OraclustError, Unavailable
+from oraclust.errors import BudgetExhausted, InvalidInput, OraclustError, Unavailable
 from oraclust.recovery import Label, Labels, OnProgress, Options, Recovery, Result, drive_async
 from oraclust.v1 import oracle_pb2 as pb
+from oraclust.wire import optional
 
 from ._core import Core, batches
 from ._ids import Id
 from ._inputs import Inputs
+
+_ROUNDS_WHEN_SLOW = 15
 
 
 async def recover(
@@ -39,6 +42,8 @@ async def recover(
     source = await core.source((await core.usage(run)).source)
     if X is None or ids is None:
         ids, _, X = await core.points(source.name)
+    if source.slow and not (options.batch_size or options.target_rounds):
+        options = replace(options, target_rounds=_ROUNDS_WHEN_SLOW)
     compute = core.connection.compute
     remote = _Remote(core, run, await compute(Inputs.checked, X, ids, options, known, seed))
     machine, recorded = await remote.start()
@@ -51,6 +56,8 @@ async def recover(
         return await remote.billed(result)
     except OraclustError as error:
         error.partial = await compute(machine.result)
+        if isinstance(error, BudgetExhausted) and error.partial.guarantee.max_error is not None:
+            await remote.finish(error.partial)  # these labels are delivered, with a guarantee
         if not isinstance(error, Unavailable):
             error.partial = await remote.billed(error.partial)
         raise
@@ -92,7 +99,7 @@ class _Remote:
     ) -> None:
         """Send a recorded round again. What was posted comes back free, and the rest is bought."""
         self._round = number
-        await self._tell(machine, await self._answers(machine, requests))
+        await self._tell(machine, requests, await self._answers(machine, requests))
 
     async def ask(self, machine: Recovery, questions: Labels) -> list[Label | None]:
         """Return the answers to a new round."""
@@ -100,7 +107,7 @@ class _Remote:
         rows = questions.rows.tolist()
         ids = [self._inputs.ids[row] for row in rows]
         self._rows.update(zip(ids, rows, strict=True))
-        answers = await self._answers(machine, batches(self._run, ids, self._round))
+        answers = await self._answers(machine, batches(self._run, ids, self._round, questions.room))
         return [answers[row] for row in rows]
 
     async def finish(self, result: Result) -> None:
@@ -135,7 +142,7 @@ class _Remote:
         try:
             await self._gather(requests, into=answers)
         except OraclustError:
-            await self._tell(machine, answers)
+            await self._tell(machine, requests, answers)
             raise
         return answers
 
@@ -163,5 +170,11 @@ class _Remote:
             "Give labels in the source's own type, under a new run's name."
         )
 
-    async def _tell(self, machine: Recovery, answers: Mapping[int, Label | None]) -> None:
-        await self._compute(machine.tell, Labels(np.array(list(answers))), list(answers.values()))
+    async def _tell(
+        self,
+        machine: Recovery,
+        requests: Sequence[pb.QueryRequest],
+        answers: Mapping[int, Label | None],
+    ) -> None:
+        questions = Labels(np.array(list(answers)), optional(requests[0], "room"))
+        await self._compute(machine.tell, questions, list(answers.values()))

@@ -1,7 +1,7 @@
 """The SDK for code that blocks."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Self
+from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
@@ -108,22 +108,24 @@ class Run:
         *,
         ids: Iterable[Id] | None = None,
         assume: Assumption | None = None,
+        model: Any = None,
         max_error: float | None = 0.01,
         confidence: float = 0.95,
         known: Mapping[int, Label | None] | None = None,
         batch_size: int | None = None,
+        target_rounds: int | None = None,
         seed: int | None = None,
         on_progress: OnProgress | None = None,
     ) -> Result:
         """Label the items `ids`, whose points are the rows of `X`; with neither, all the source's.
 
         The options are those of `oraclust.recovery.recover`, and the limit is the run's. It starts
-        from the answers in the server's cache.
+        from the answers in the server's cache. On a slow source, `target_rounds` is 15 by default.
 
         The first call pins these inputs to the run. The same call later resumes the recovery, or
         returns its result and buys nothing. Other inputs raise `InvalidInput`.
         """
-        options = Options.checked(assume, max_error, confidence, batch_size)
+        options = Options(assume, model, max_error, confidence, batch_size, target_rounds)
         return finish(recover(self._core, self.name, X, ids, options, known, seed, on_progress))
 
     def labels(self, ids: Iterable[Id]) -> list[Label | None]:

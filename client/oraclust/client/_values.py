@@ -25,6 +25,8 @@ class SourceInfo:
     """The number of its items, if it knows."""
     revision: str
     """Changes when any item does, if the source can tell."""
+    slow: bool
+    """Whether each round of questions is a wait."""
 
     @classmethod
     def decode(cls, source: pb.Source) -> "SourceInfo":
@@ -36,6 +38,7 @@ class SourceInfo:
             label_column=source.label_column or None,
             size=optional(source, "size"),
             revision=source.revision,
+            slow=source.slow,
         )
 
 

@@ -24,6 +24,7 @@ class QueryRequest(google.protobuf.message.Message):
     QUESTIONS_FIELD_NUMBER: builtins.int
     ROUND_FIELD_NUMBER: builtins.int
     VALIDATE_ONLY_FIELD_NUMBER: builtins.int
+    ROOM_FIELD_NUMBER: builtins.int
     request_id: builtins.str
     """Chosen by the caller, and unique within the run. A batch that is sent again under its id gets
     the answers posted the first time, and they are not counted again.
@@ -34,6 +35,10 @@ class QueryRequest(google.protobuf.message.Message):
     """If set, the batch is recorded as this round of the run's recovery, or as a part of it."""
     validate_only: builtins.bool
     """Only check the questions. Nothing is bought, and the response has no replies."""
+    room: builtins.int
+    """Recorded with the round: the queries that the caller planned to have left, if it had a limit.
+    A recovery sizes its check by this, so it is needed to retrace one.
+    """
     @property
     def questions(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[oraclust.v1.question_pb2.Question]:
         """At most 5,000. If the budget cannot cover all that must be bought, none is."""
@@ -46,9 +51,13 @@ class QueryRequest(google.protobuf.message.Message):
         questions: collections.abc.Iterable[oraclust.v1.question_pb2.Question] | None = ...,
         round: builtins.int | None = ...,
         validate_only: builtins.bool = ...,
+        room: builtins.int | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_round", b"_round", "round", b"round"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_round", b"_round", "questions", b"questions", "request_id", b"request_id", "round", b"round", "run", b"run", "validate_only", b"validate_only"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_room", b"_room", "_round", b"_round", "room", b"room", "round", b"round"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_room", b"_room", "_round", b"_round", "questions", b"questions", "request_id", b"request_id", "room", b"room", "round", b"round", "run", b"run", "validate_only", b"validate_only"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_room", b"_room"]) -> typing.Literal["room"] | None: ...
+    @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_round", b"_round"]) -> typing.Literal["round"] | None: ...
 
 global___QueryRequest = QueryRequest
@@ -97,6 +106,7 @@ class Source(google.protobuf.message.Message):
     LABEL_COLUMN_FIELD_NUMBER: builtins.int
     SIZE_FIELD_NUMBER: builtins.int
     REVISION_FIELD_NUMBER: builtins.int
+    SLOW_FIELD_NUMBER: builtins.int
     name: builtins.str
     """Its name in the server's configuration."""
     version: builtins.str
@@ -111,6 +121,8 @@ class Source(google.protobuf.message.Message):
     """The number of its items, if it knows."""
     revision: builtins.str
     """Changes when any item does. Empty if the source cannot tell."""
+    slow: builtins.bool
+    """Whether each round of questions is a wait, so that a recovery should use few."""
     def __init__(
         self,
         *,
@@ -121,9 +133,10 @@ class Source(google.protobuf.message.Message):
         label_column: builtins.str = ...,
         size: builtins.int | None = ...,
         revision: builtins.str = ...,
+        slow: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_size", b"_size", "size", b"size"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_size", b"_size", "id_column", b"id_column", "label_column", b"label_column", "name", b"name", "price_micros", b"price_micros", "revision", b"revision", "size", b"size", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_size", b"_size", "id_column", b"id_column", "label_column", b"label_column", "name", b"name", "price_micros", b"price_micros", "revision", b"revision", "size", b"size", "slow", b"slow", "version", b"version"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_size", b"_size"]) -> typing.Literal["size"] | None: ...
 
 global___Source = Source

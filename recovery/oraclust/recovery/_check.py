@@ -9,26 +9,24 @@ A row where the oracle cannot say has no label to differ from, so it counts as a
 """
 
 from bisect import bisect_left
-from fractions import Fraction
 
 import numpy as np
 
+from ._options import Options
 from ._types import OPEN, Clusters, Rows
 
 
 class SpotCheck:
     """A uniform sample that is just large enough to rule out more than `max_error` wrong labels."""
 
-    def __init__(
-        self, answered: Clusters, max_error: float, confidence: float, rng: np.random.Generator
-    ) -> None:
+    def __init__(self, answered: Clusters, options: Options, rng: np.random.Generator) -> None:
         self._total = len(answered)
-        self._max_error = max_error
-        self._log_delta = np.log1p(-confidence)
+        self._max_error = options.max_error
+        self._log_delta = np.log1p(-options.confidence)
         order = rng.permutation(self._total)
         unasked = order[answered[order] == OPEN]
         self._unasked = len(unasked)
-        allowed = int(Fraction(str(max_error)) * self._total)
+        allowed = options.allowed_wrong(self._total)
         size = bisect_left(range(len(unasked)), True, key=lambda s: self._rules_out(allowed + 1, s))
         self._sample: Rows = unasked[:size]
 

@@ -46,7 +46,7 @@ async def drive_async(
                 answers = await oracle(questions)
             await compute(machine.tell, questions, answers)
             if on_progress:
-                on_progress(machine.progress())
+                on_progress(await compute(machine.progress))
     result: Result = await compute(machine.result)
     return result
 

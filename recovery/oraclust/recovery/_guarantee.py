@@ -11,7 +11,8 @@ class Guarantee:
     """What was shown. *Wrong* means that the oracle would give a different label.
 
     Attributes:
-        assumption: If this holds, no label is wrong. `None` once the answers have disproved it.
+        assumption: If this holds, no label is wrong. `None` if there was none, or if the answers
+            have disproved it.
         max_error: Whether or not it holds, at most this share of the rows has a wrong label.
             `None` if nothing was checked.
         confidence: The chance that `max_error` is understated is at most 1 − `confidence`.
@@ -26,16 +27,19 @@ class Guarantee:
     cannot_say: int = 0
 
     def __str__(self) -> str:
-        if self.assumption is None:
+        if self.max_error is None or self.confidence is None:
             claim = "Every label is the oracle's own answer"
-        elif self.max_error is None or self.confidence is None:
-            claim = f"Every label is right if {self.assumption} holds, which was not checked"
+            if self.assumption is not None:
+                claim = f"Every label is right if {self.assumption} holds, which was not checked"
         else:
-            claim = (
-                f"Every label is right if {self.assumption} holds; even if it does not, "
-                f"at most {_percent(self.max_error, 3, ROUND_CEILING)} are wrong, "
-                f"at {_percent(self.confidence, 12, ROUND_FLOOR)} confidence"
-            )
+            share = _percent(self.max_error, 3, ROUND_CEILING)
+            claim = f"At most {share} of the labels are wrong"
+            if self.assumption is not None:
+                claim = (
+                    f"Every label is right if {self.assumption} holds; even if it does not, "
+                    f"at most {share} are wrong"
+                )
+            claim += f", at {_percent(self.confidence, 12, ROUND_FLOOR)} confidence"
         if self.unlabelled:
             claim += f"; {self.unlabelled:,} {'row has' if self.unlabelled == 1 else 'rows have'}"
             claim += " no label"

@@ -5,13 +5,12 @@ Invariants:
 1. No row is asked twice, and no more are asked than the limit allows.
 2. The state is a function of the inputs, the seed and the `tell` calls. Telling a new machine the
    recorded rounds therefore resumes a recovery without picking again.
-3. The spot check is drawn when the labels are final, from a random stream of its own and from the
-   rows unasked at that moment. Earlier answers are never evidence.
-4. An answer is kept before anything is inferred from it, so no error loses one.
+3. An answer is kept before anything is inferred from it, so no error loses one.
 """
 
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,16 +18,16 @@ from numpy.typing import ArrayLike
 from oraclust.errors import AssumptionViolated, BudgetExhausted, OraclustError
 
 from ._answers import Answers, read_known, read_reply
-from ._check import SpotCheck
+from ._course import Course, Pace
+from ._exact import Exact
 from ._guarantee import Guarantee
 from ._options import Options, whole_number
 from ._points import as_points
 from ._questions import Labels
 from ._result import Origin, Progress, Result, Usage
-from ._strategy import Assumption, Contradiction
+from ._strategy import Assumption, Certificate, Contradiction
 from ._types import CANNOT_SAY, OPEN, Label, Rows
 
-_PICKING, _CHECKING = 0, 1  # independent random streams under one seed
 _ROWS_IN_A_MESSAGE = 20
 
 
@@ -49,24 +48,27 @@ class Recovery:
         X: ArrayLike,
         *,
         assume: Assumption | None = None,
+        model: Any = None,
         max_error: float | None = 0.01,
         confidence: float = 0.95,
         known: Mapping[int, Label | None] | None = None,
         batch_size: int | None = None,
+        target_rounds: int | None = None,
         max_queries: int | None = None,
         seed: int | None = None,
     ) -> None:
-        self._options = Options.checked(assume, max_error, confidence, batch_size)
+        self._options = Options(assume, model, max_error, confidence, batch_size, target_rounds)
         self._limit = whole_number("max_queries", max_queries)
         seed = whole_number("seed", seed)
         self._seed = secrets.randbits(63) if seed is None else seed
-        points = as_points(X)
-        self._answers = Answers(len(points))
-        self._strategy = self._options.assume.strategy(points)
-        self._check: SpotCheck | None = None
+        self._points = as_points(X)
+        self._answers = Answers(len(self._points))
+        in_hand = read_known(known, len(self._points))
+        self._certificate: Callable[[int], Certificate] | None = None
+        self._course = self._set_course()
         self._contradiction: Contradiction | None = None
         self._queries = self._rounds = 0
-        self._learn(self._answers.add(read_known(known, len(points))))
+        self._learn(self._answers.add(in_hand))
 
     def ask(self) -> Labels | None:
         """Return the next round's questions, or `None` when the recovery is complete.
@@ -78,16 +80,11 @@ class Recovery:
             BudgetExhausted: One more question would pass the limit.
         """
         self._raise_if_contradicted()
-        if self._strategy.worth_checking and not self._left_to_check().size:
+        if self._course.complete:
             return None
-        room = len(self._answers.clusters) if self._limit is None else self._limit - self._queries
-        if room <= 0:
+        if (pace := self._pace()).room == 0:
             raise self._with_partial(self._exhaustion())
-        batch_size = self._options.batch_size
-        if self._strategy.worth_checking:
-            return Labels(self._left_to_check()[: min(batch_size or room, room)])
-        count = min(batch_size or self._strategy.round_size(), room)
-        return Labels(self._strategy.pick(count, self._random(_PICKING, self._rounds)))
+        return Labels(self._course.next_rows(pace)[: pace.batch_size][: pace.room], pace.room)
 
     def tell(self, questions: Labels, answers: Iterable[Label | None]) -> None:
         """Take in one round: for each row a string or an integer, or `None` for "cannot say".
@@ -97,8 +94,12 @@ class Recovery:
             AssumptionViolated: The answers contradict the assumption.
         """
         usable, fault = read_reply(np.asarray(questions.rows), answers)
-        rows = self._answers.add(read_known(usable, len(self._answers.clusters)))
-        if rows.size:
+        usable = read_known(usable, len(self._points))
+        if usable.keys() - self._answers.by_row.keys():
+            try:
+                self._course.prepare(self._pace(questions.room))
+            finally:
+                rows = self._answers.add(usable)
             self._queries += len(rows)
             self._rounds += 1
             self._learn(rows)
@@ -113,55 +114,56 @@ class Recovery:
 
     def progress(self) -> Progress:
         """Return how far the recovery has come."""
-        clusters = self._strategy.clusters
-        settled = int(np.count_nonzero(clusters != OPEN))
-        checking = bool(self._left_to_check().size)
-        return Progress(self._queries, self._rounds, settled, len(clusters), checking)
+        outlook = self._course.outlook(self._pace())._asdict()
+        return Progress(self._queries, self._rounds, total=len(self._points), **outlook)
 
     def result(self) -> Result:
         """Return the labels so far, with a guarantee that claims no more than was shown."""
-        answered = self._answers.clusters
-        assumption = None if self._contradiction else self._options.assume
-        inferred = answered if assumption is None else self._strategy.clusters
+        answered, options = self._answers.clusters, self._options
+        inferred, shown = (answered, None) if self._contradiction else self._course.outcome()
         clusters = np.where(answered == OPEN, inferred, answered)
-        shown = self._check.shown(answered) if self._check and assumption else None
-        origins = np.array([Origin.UNKNOWN, Origin.IMPLIED, Origin.ASKED], dtype=object)
+        unasked = Origin.IMPLIED if options.assume else Origin.PREDICTED
+        origins = np.array([Origin.UNKNOWN, unasked, Origin.ASKED], dtype=object)
         return Result(
             labels=self._answers.labels(clusters),
             origin=origins[np.select([answered >= 0, clusters >= 0], [2, 1])],
             guarantee=Guarantee(
-                assumption,
+                None if self._contradiction else options.assume,
                 max_error=shown,
-                confidence=None if shown is None else self._options.confidence,
+                confidence=None if shown is None else options.confidence,
                 unlabelled=int(np.count_nonzero(clusters < 0)),
                 cannot_say=int(np.count_nonzero(clusters == CANNOT_SAY)),
             ),
             usage=Usage(self._queries, self._rounds),
             answers=dict(self._answers.by_row),
             seed=self._seed,
-            _certificate=self._strategy.certificate,
+            _points=self._points,
+            _model=options.model,
+            _certificate=self._certificate,
         )
 
+    def _set_course(self) -> Course:
+        answered, options = self._answers.clusters, self._options
+        if options.assume is not None:
+            strategy = options.assume.strategy(self._points)
+            self._certificate = strategy.certificate
+            return Exact(strategy, answered, options, self._seed)
+        from ._certified import Certified  # scikit-learn is slow to import
+
+        return Certified(self._points, answered, options, self._seed)
+
+    def _pace(self, room: int | None = None) -> Pace:
+        if room is None and self._limit is not None:
+            room = max(0, self._limit - self._queries)
+        rounds = self._options.target_rounds
+        return Pace(room, self._options.batch_size, rounds and max(1, rounds - self._rounds))
+
     def _learn(self, rows: Rows) -> None:
-        if self._contradiction:
-            return
-        answered = self._answers.clusters
-        try:
-            self._strategy.learn(rows, answered[rows])
-        except Contradiction as contradiction:
-            self._contradiction = contradiction
-            return
-        max_error, confidence = self._options.max_error, self._options.confidence
-        if self._check is None and max_error is not None and self._strategy.worth_checking:
-            self._check = SpotCheck(answered, max_error, confidence, self._random(_CHECKING))
-
-    def _left_to_check(self) -> Rows:
-        if self._check is None:
-            return np.empty(0, dtype=np.intp)
-        return self._check.remaining(self._answers.clusters)
-
-    def _random(self, *stream: int) -> np.random.Generator:
-        return np.random.default_rng(np.random.SeedSequence(self._seed, spawn_key=stream))
+        if self._contradiction is None:
+            try:
+                self._course.learn(rows)
+            except Contradiction as contradiction:
+                self._contradiction = contradiction
 
     def _with_partial(self, error: OraclustError) -> OraclustError:
         error.partial = self.result()
@@ -169,11 +171,12 @@ class Recovery:
 
     def _exhaustion(self) -> BudgetExhausted:
         progress = self.progress()
-        lacking = (
-            f"the spot check needs {len(self._left_to_check()):,} more"
-            if progress.checking
-            else f"{progress.total - progress.settled:,} of {progress.total:,} rows have no label"
-        )
+        if progress.queries_left is None:
+            lacking = (
+                f"{progress.total - progress.settled:,} of {progress.total:,} rows have no label"
+            )
+        else:
+            lacking = f"the goal needs about {progress.queries_left:,} more"
         return BudgetExhausted(
             f"the budget ran out after {self._queries:,} queries, and {lacking}. "
             "Raise the limit and go on from the answers in hand."

@@ -1,35 +1,28 @@
 """The choices that define a recovery."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from numbers import Integral, Real
+from typing import Any
 
 from oraclust.errors import InvalidInput
 
 from ._strategy import Assumption
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Options:
     """The options of `recover` that shape its questions, checked. See there for their meaning."""
 
-    assume: Assumption
-    max_error: float | None
-    confidence: float
-    batch_size: int | None
+    assume: Assumption | None = None
+    model: Any = None
+    max_error: float | None = 0.01
+    confidence: float = 0.95
+    batch_size: int | None = None
+    target_rounds: int | None = None
 
-    @classmethod
-    def checked(
-        cls,
-        assume: Assumption | None,
-        max_error: float | None,
-        confidence: float,
-        batch_size: int | None,
-    ) -> "Options":
-        """Return the options as plain Python values, or raise `InvalidInput`."""
-        if not isinstance(assume, Assumption) or isinstance(assume, type):
-            raise InvalidInput(
-                f"assume must be an assumption such as HullMargin(0.2), not {assume!r}"
-            )
+    def __post_init__(self) -> None:
+        max_error, confidence = self.max_error, self.confidence
         if max_error is not None and not (is_real(max_error) and 0 <= max_error < 1):
             raise InvalidInput(
                 f"max_error must be a share from 0 to below 1, such as 0.01, not {max_error!r}"
@@ -38,12 +31,37 @@ class Options:
             raise InvalidInput(
                 f"confidence must be between 0 and 1, such as 0.95, not {confidence!r}"
             )
-        return cls(
-            assume=assume,
+        self._check_mode()
+        vars(self).update(  # plain values, whose repr() a server can pin
             max_error=None if max_error is None else float(max_error),
             confidence=float(confidence),
-            batch_size=whole_number("batch_size", batch_size, least=1),
+            batch_size=whole_number("batch_size", self.batch_size, least=1),
+            target_rounds=whole_number("target_rounds", self.target_rounds, least=2),
         )
+        if self.batch_size and self.target_rounds:
+            raise InvalidInput("give batch_size or target_rounds, not both")
+
+    def allowed_wrong(self, total: int) -> int:
+        """Return ⌊max_error × total⌋, as in decimals: 0.29 × 100 is 29."""
+        return int(Fraction(str(self.max_error or 0)) * total)
+
+    def _check_mode(self) -> None:
+        if (assume := self.assume) is None:
+            if self.max_error is None:
+                raise InvalidInput(
+                    "max_error=None skips the check, so it needs an assumption such as "
+                    "HullMargin(0.2): with neither, nothing would be guaranteed"
+                )
+        elif not isinstance(assume, Assumption) or isinstance(assume, type):
+            raise InvalidInput(
+                f"assume must be None or an assumption such as HullMargin(0.2), not {assume!r}"
+            )
+        elif self.model is not None:
+            raise InvalidInput("give assume or model, not both: an assumption needs no model")
+        if self.model is not None:
+            from ._learning import check_model  # scikit-learn is slow to import
+
+            check_model(self.model)
 
 
 def is_real(value: object) -> bool:

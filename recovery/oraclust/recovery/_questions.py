@@ -10,6 +10,8 @@ class Labels:
     """Questions of the form "which label has this row?"."""
 
     rows: Rows
+    room: int | None = None
+    """The queries that the budget still allowed. It shaped the round, so record it too."""
 
     def __len__(self) -> int:
         return len(self.rows)

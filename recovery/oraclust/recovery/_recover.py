@@ -1,6 +1,7 @@
 """The library's front door."""
 
 from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -18,10 +19,12 @@ def recover(
     ask: Callable[[Rows], Iterable[Label | None]],
     *,
     assume: Assumption | None = None,
+    model: Any = None,
     max_error: float | None = 0.01,
     confidence: float = 0.95,
     known: Mapping[int, Label | None] | None = None,
     batch_size: int | None = None,
+    target_rounds: int | None = None,
     max_queries: int | None = None,
     seed: int | None = None,
     on_progress: OnProgress | None = None,
@@ -33,15 +36,17 @@ def recover(
         ask: Takes an array of row numbers and returns, for each, a string or an integer, or `None`
             for "cannot say". It is never called twice for one row.
         assume: What the clusters are like, such as `HullMargin(0.2)`. If it holds, every label is
-            right.
-        max_error: Whether or not the assumption holds, the chance that more than this share of the
-            rows gets a wrong label is at most 1 − `confidence`. `None` skips the spot check that
-            shows this.
+            right. By default nothing is assumed, and a model predicts the unasked rows.
+        model: Without `assume`, a scikit-learn classifier in place of the built-in ones.
+        max_error: On any data, the chance that more than this share of the rows gets a wrong label
+            is at most 1 − `confidence`. With `assume`, `None` skips the check that shows this.
         confidence: See `max_error`.
         known: The oracle's answers already in hand, by row. Never pass predictions.
         batch_size: Questions per round, for an oracle whose cost is the wait. By default, rounds
             are sized for few queries.
-        max_queries: The most rows to ask about.
+        target_rounds: In place of `batch_size`: size the rounds to finish within this many.
+        max_queries: The most rows to ask about. If `max_error` is beyond it, the partial result has
+            the tightest bound that it could show.
         seed: Fixes the random choices. By default one is drawn, and recorded in the result.
         on_progress: Called with a `Progress` after each round.
 
@@ -66,10 +71,12 @@ def recover(
     machine = Recovery(
         X,
         assume=assume,
+        model=model,
         max_error=max_error,
         confidence=confidence,
         known=known,
         batch_size=batch_size,
+        target_rounds=target_rounds,
         max_queries=max_queries,
         seed=seed,
     )

@@ -45,15 +45,21 @@ class Usage:
 
 @dataclass(frozen=True)
 class Progress:
-    """How far a recovery has come."""
+    """How far a recovery has come. An estimate is `None` where there is none, and is no promise."""
 
     queries: int
     rounds: int
     settled: int
-    """Rows that were asked or have a label."""
+    """Rows whose labels are final."""
     total: int
     checking: bool
-    """Whether every row is settled and the spot check is under way."""
+    """Whether the next round is a part of the check."""
+    queries_left: int | None = None
+    """An estimate of the further queries that `max_error` takes."""
+    errors_left: float | None = None
+    """An estimate of the number of wrong labels among the model's guesses."""
+    affordable_error: float | None = None
+    """Only if `max_error` looks beyond the budget: an estimate of the bound that is within it."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +81,8 @@ class Explanation:
             return f"Row {self.row} has no label."
         if self.origin is Origin.ASKED:
             return f"Row {self.row} is {self.label!r}: the oracle said so."
+        if self.origin is Origin.PREDICTED:
+            return f"Row {self.row} is {self.label!r}: the model predicted it."
         terms = ", ".join(
             f"{weight:.3g} × row {row}" for row, weight in zip(self.rows, self.weights, strict=True)
         )
@@ -101,12 +109,30 @@ class Result:
     usage: Usage
     answers: dict[int, Label | None] = field(repr=False)
     seed: int
-    _certificate: Callable[[int], Certificate] = field(repr=False)
+    _points: NDArray[np.floating[Any]] = field(repr=False)
+    _model: Any = field(repr=False)
+    _certificate: Callable[[int], Certificate] | None = field(repr=False)
+
+    def classifier(self) -> Any:
+        """Return a scikit-learn classifier fitted to these labels, for points that arrive later.
+
+        It is a copy of `model`, if there was one. Its predictions carry no guarantee: a new
+        recovery, which starts from `answers`, gives them one.
+        """
+        from ._learning import fit_classifier  # scikit-learn is slow to import
+
+        if not (labelled := np.flatnonzero(self.origin != Origin.UNKNOWN)).size:
+            raise InvalidInput("no row has a label, so there is nothing to fit a classifier to")
+        labels, asked = np.array(self.labels[labelled].tolist()), self.origin == Origin.ASKED
+        points = self._points[labelled]
+        return fit_classifier(self._model, points, labels, asked[labelled], self.seed % 2**31)
 
     def explain(self, row: int) -> Explanation:
         """Return why `row` has its label."""
         if not 0 <= row < len(self.labels):
             raise InvalidInput(f"there is no row {row}: rows run from 0 to {len(self.labels) - 1}")
         origin = self.origin[row]
-        proof = self._certificate(row) if origin is Origin.IMPLIED else Certificate((), ())
+        proof = Certificate((), ())
+        if origin is Origin.IMPLIED and self._certificate:
+            proof = self._certificate(row)
         return Explanation(int(row), self.labels.item(row), origin, proof.rows, proof.weights)

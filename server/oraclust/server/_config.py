@@ -132,4 +132,8 @@ def _source(value: object, where: str, folder: Path) -> Source:
     if (kind := str(settings.pop("kind", ""))) not in kinds.names:
         raise InvalidInput(f"{where}: kind must be one of {sorted(kinds.names)}, not {kind!r}")
     model: type[SourceSettings] = kinds[kind].load()
-    return _validated(model, settings, where).open(folder)
+    checked = _validated(model, settings, where)
+    source = checked.open(folder)
+    if checked.slow is not None:
+        source.slow = checked.slow
+    return source

@@ -8,7 +8,7 @@ from oraclust.errors import InvalidInput, NotFound
 from oraclust.wire import Question, Reply, check_ids, check_name, to_micros
 
 from ._buyer import Buyer
-from .ledger import Batch, Item, Ledger, Limits, Run, RunKey
+from .ledger import Batch, Item, Ledger, Limits, Round, Run, RunKey
 from .sources import Source
 
 _REMEMBERED_RUNS = 10_000
@@ -51,7 +51,7 @@ class Oracle:
         run: str,
         request_id: str,
         questions: Sequence[Question],
-        round: int | None,
+        round: Round | None,
     ) -> Batch:
         """Check a request, and return it ready for `answer`. Nothing is bought."""
         check_name("a request id", request_id)

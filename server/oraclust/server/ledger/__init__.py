@@ -15,7 +15,7 @@ that writes its entries together with their effects. No source is called inside 
 """
 
 from ._ledger import Ledger
-from ._values import Admission, Batch, Item, Limits, Lost, Run, RunKey, Unsettled, Verdict
+from ._values import Admission, Batch, Item, Limits, Lost, Round, Run, RunKey, Unsettled, Verdict
 
 __all__ = [
     "Admission",
@@ -24,6 +24,7 @@ __all__ = [
     "Ledger",
     "Limits",
     "Lost",
+    "Round",
     "Run",
     "RunKey",
     "Unsettled",

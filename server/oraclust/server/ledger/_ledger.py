@@ -16,7 +16,7 @@ from . import _admission, _recoveries, _runs, _settlement
 from ._books import Books
 from ._database import open_database, reaching
 from ._schema import entries, head, runs
-from ._values import Admission, Batch, Item, Limits, Run, RunKey, Verdict
+from ._values import Admission, Batch, Item, Limits, Round, Run, RunKey, Verdict
 from ._writer import Writer
 
 T = TypeVar("T")
@@ -100,8 +100,8 @@ class Ledger:
             lambda books: _recoveries.start(books, run, inputs, items, seed, known)
         )
 
-    async def rounds(self, run: RunKey) -> list[tuple[int, str, list[Question]]]:
-        """Return the round number, request id and questions of each recorded batch, in order."""
+    async def rounds(self, run: RunKey) -> list[tuple[Round, str, list[Question]]]:
+        """Return the round, request id and questions of each recorded batch, in order."""
         return await self._read(lambda connection: _recoveries.recorded_rounds(connection, run))
 
     async def finish_recovery(self, run: RunKey, result: Mapping[str, object]) -> None:

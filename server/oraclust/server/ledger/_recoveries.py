@@ -13,7 +13,7 @@ from oraclust.wire import MAX_BATCH, Question
 from ._books import Books
 from ._schema import cache, rounds, runs
 from ._stored import as_document, from_document, to_text
-from ._values import Item, RunKey
+from ._values import Item, Round, RunKey
 
 
 def start(
@@ -53,7 +53,7 @@ def start(
     books.execute(runs.update().where(this), {"inputs": to_text(pinned), "fingerprint": items})
     books.append(run, Outcome.STARTED, pinned)
     for at in range(0, len(known), MAX_BATCH):
-        record_round(books, run, 0, f"known-{at}", known[at : at + MAX_BATCH])
+        record_round(books, run, Round(0), f"known-{at}", known[at : at + MAX_BATCH])
     return seed
 
 
@@ -69,25 +69,29 @@ def finish(books: Books, run: RunKey, result: Mapping[str, object]) -> None:
 
 
 def record_round(
-    books: Books, run: RunKey, number: int, request_id: str, questions: Sequence[Question]
+    books: Books, run: RunKey, round: Round, request_id: str, questions: Sequence[Question]
 ) -> None:
     """Record a batch as a round, unless it was recorded when it was first sent."""
     before = sa.select(rounds.c.number).filter_by(
-        run_id=run.id, number=number, request_id=request_id
+        run_id=run.id, number=round.number, request_id=request_id
     )
     if books.execute(before).first() is None:
         stored = to_text([as_document(question) for question in questions])
-        books.insert(rounds, (run.id, number, request_id, stored))
+        books.insert(rounds, (run.id, round.number, request_id, stored, round.room))
 
 
 def recorded_rounds(
     connection: sa.Connection, run: RunKey
-) -> list[tuple[int, str, list[Question]]]:
-    """Return the number, request id and questions of each recorded batch, in order."""
-    query = sa.select(*rounds.c["number", "request_id", "questions"]).filter_by(run_id=run.id)
+) -> list[tuple[Round, str, list[Question]]]:
+    """Return the round, request id and questions of each recorded batch, in order."""
+    query = sa.select(rounds).filter_by(run_id=run.id).order_by(*rounds.primary_key)
     return [
-        (number, request_id, [from_document(document) for document in from_json(questions)])
-        for number, request_id, questions in connection.execute(query.order_by(*rounds.primary_key))
+        (
+            Round(row.number, row.room),
+            row.request_id,
+            [from_document(document) for document in from_json(row.questions)],
+        )
+        for row in connection.execute(query)
     ]
 
 

@@ -91,6 +91,7 @@ rounds = Table(
     Column("number", BigInteger, primary_key=True),
     Column("request_id", Text, primary_key=True),
     Column("questions", Text, nullable=False),  # JSON
+    Column("room", BigInteger),
 )
 
 cache = Table(

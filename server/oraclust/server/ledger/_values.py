@@ -46,6 +46,13 @@ class Item(NamedTuple):
     content: str
 
 
+class Round(NamedTuple):
+    """A batch's place in its run's recovery, and the budget for which that round was planned."""
+
+    number: int
+    room: int | None = None
+
+
 @dataclass(frozen=True)
 class Batch:
     """Distinct questions from one request, at `price` millionths each."""
@@ -54,7 +61,7 @@ class Batch:
     request_id: str
     items: list[Item]
     price: int
-    round: int | None = None
+    round: Round | None = None
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from oraclust import wire
 from oraclust.errors import InvalidInput
 from oraclust.v1 import oracle_pb2 as pb
 
-from ..ledger import Limits, Run
+from ..ledger import Limits, Round, Run
 from ..sources import Points, Source
 
 _CHUNK_BYTES = 2_000_000
@@ -23,6 +23,7 @@ def source(name: str, source: Source, price: int) -> pb.Source:
         label_column=source.label_column or "",
         size=source.size,
         revision=source.revision,
+        slow=source.slow,
     )
 
 
@@ -63,6 +64,13 @@ def limits(message: pb.Limits) -> Limits:
         queries=wire.optional(message, "max_queries"),
         money=wire.optional(message, "max_cost_micros"),
     )
+
+
+def round_of(request: pb.QueryRequest) -> Round | None:
+    """Decode a batch's place in a recovery, if it has one."""
+    if not request.HasField("round"):
+        return None
+    return Round(request.round, wire.optional(request, "room"))
 
 
 def pinned(request: pb.StartRecoveryRequest) -> tuple[dict[str, str], int | None]:

@@ -43,7 +43,7 @@ class OracleService:
         log = self.log.bind(run=request.run[:200], request_id=request.request_id[:200])
         try:
             questions = wire.decode_questions(request)
-            round = wire.optional(request, "round")
+            round = _messages.round_of(request)
             batch = await self._oracle.prepare(
                 PRINCIPAL, request.run, request.request_id, questions, round
             )
@@ -120,8 +120,8 @@ class OracleService:
     @rpc
     async def StreamRounds(self, request: pb.StreamRoundsRequest, context: Context) -> None:
         run = await self._oracle.run(PRINCIPAL, request.run)
-        for number, request_id, questions in await self._ledger.rounds(run.key):
-            batch = pb.QueryRequest(request_id=request_id, run=request.run, round=number)
+        for (number, room), request_id, questions in await self._ledger.rounds(run.key):
+            batch = pb.QueryRequest(request_id=request_id, run=request.run, round=number, room=room)
             wire.encode_questions(questions, into=batch)
             await context.write(pb.StreamRoundsResponse(batch=batch))
 

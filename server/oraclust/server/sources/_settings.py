@@ -16,6 +16,8 @@ class SourceSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     price: Money = 0
+    slow: bool | None = None
+    """If set, it overrides what the source says of itself."""
 
     @field_validator("price", mode="before")
     @classmethod

@@ -60,6 +60,9 @@ class Source(ABC):
     the ledger is consulted, which saves a commit. It is still charged only for new answers.
     """
 
+    slow = False
+    """Whether each round of questions is a wait, as for people. Recoveries then use few rounds."""
+
     id_column: str | None = None
     label_column: str | None = None
     size: int | None = None

@@ -42,6 +42,7 @@ def upgrade() -> None:
         sa.Column("run_id", sa.Integer, sa.ForeignKey("runs.id"), nullable=False),
         *_numbers("number"),
         *_texts("request_id", "questions"),
+        sa.Column("room", sa.BigInteger),
         sa.PrimaryKeyConstraint("run_id", "number", "request_id"),
     )
     cache_key = ("source", "source_version", "question", "content")

@@ -1,0 +1,132 @@
+"""What the model makes of the open rows, and how far it is to be trusted."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._course import random_stream
+from .._learning import Committee, CustomModel, Guesses, Learner, Scout, Views, pick_unlike
+from .._types import OPEN, Clusters, Floats, Rows
+from ._calibration import Calibration
+
+_SETTING_UP, _POOLING = 2, 3  # random streams
+_POOL = 7000  # rows sampled in each round, unless all are under twice as many
+_SUSPECTS = 1500  # of the most doubtful rows, kept from one pool for the next
+_LATELY = 0.78  # churn is measured since this share of the answers
+_EXPLORE = 0.15  # of a learning round
+
+
+class Beliefs:
+    """The model's guesses, kept up to date with `answered`.
+
+    Scoring every row in every round would be slow. While it learns, the model scores a fresh
+    uniform `sample`, and the rows that were most doubtful before.
+    """
+
+    def __init__(
+        self,
+        points: NDArray[np.floating[Any]],
+        answered: Clusters,
+        model: object,
+        tolerance: float,
+        seed: int,
+    ) -> None:
+        rng = random_stream(seed, _SETTING_UP)
+        views = Views(points, rng)
+        self._view = views.leading
+        self.scout = Scout(views.leading)
+        model_seed = int(rng.integers(2**31))
+        self._learner: Learner = (
+            Committee(views, self.scout.landmarks, model_seed)
+            if model is None
+            else CustomModel(model, points, model_seed)
+        )
+        self.calibration = Calibration(tolerance)
+        self._answered = answered
+        self._seed = seed
+        self._taught: Rows = np.empty(0, dtype=np.intp)
+        self._guesses = Guesses(np.full(len(points), OPEN), np.zeros(len(points)))
+        self._panel = rng.permutation(len(points))[: _POOL * (1 + (len(points) <= 2 * _POOL))]
+        self._history: list[tuple[int, Clusters]] = []
+        self._pool = self.sample = self.scout.landmarks
+
+    @property
+    def blank(self) -> bool:
+        """Whether the model has yet to see a label."""
+        return not self._taught.size
+
+    def update(self, rows: Rows, *, checked: bool) -> None:
+        """Take in the answers for `rows`. If a check asked them and all agree, the model stands."""
+        truth, refit = self._answered[rows], True
+        if not self.blank:
+            guessed = self._guess(rows)
+            wrong = (truth >= 0) & (truth != guessed.clusters)
+            self.calibration.record(guessed.odds, wrong)
+            refit = wrong.any() or not checked
+        self._refill_pool()
+        self._taught = np.append(self._taught, rows[truth >= 0])
+        if self.blank:
+            return
+        if refit:
+            self._learner.fit(self._taught, self._answered[self._taught])
+            self._guesses.clusters[:] = OPEN
+        if not checked:
+            self._measure_churn()
+        self.calibration.fit()
+
+    def _refill_pool(self) -> None:
+        doubted = self._open(self._pool)
+        suspects = doubted[np.argsort(self._guesses.odds[doubted], kind="stable")[:_SUSPECTS]]
+        open_rows = np.flatnonzero(self._answered == OPEN)
+        if len(open_rows) <= 2 * _POOL:
+            self.sample = self._pool = open_rows
+            return
+        rng = random_stream(self._seed, _POOLING, len(open_rows))
+        self.sample = rng.choice(open_rows, _POOL, replace=False)
+        self._pool = np.unique(np.r_[self.sample, suspects, self._open(self.scout.landmarks)])
+
+    def _measure_churn(self) -> None:
+        guessed, still_open = self._guess(self._panel), self._answered[self._panel] == OPEN
+        count = len(self._taught)
+        earlier = [guesses for then, guesses in self._history if then <= _LATELY * count]
+        if earlier and still_open.any():
+            changed = np.sum(earlier[-1] != guessed.clusters, where=still_open)
+            self.calibration.anchor(guessed.odds[still_open], int(changed))
+        self._history.append((count, guessed.clusters))
+
+    def doubts(self, rows: Rows) -> Floats:
+        """Return the chance that each row's guess is wrong."""
+        return self.calibration.doubts(self._guess(rows).odds)
+
+    def everywhere(self) -> Clusters:
+        """Return a guess for each open row, and `OPEN` for the others."""
+        open_rows = self._answered == OPEN
+        if not self.blank:
+            self._guess(np.flatnonzero(open_rows))
+        return np.where(open_rows, self._guesses.clusters, OPEN)
+
+    def disputed(self) -> Rows:
+        """Return rows of small, separate groups on which the model contradicts the group."""
+        return self.scout.disputed(self._answered, self._guess(self.scout.watched).clusters)
+
+    def pick(self, count: int, rng: np.random.Generator) -> Rows:
+        """Return about `count` rows from which the model would learn most."""
+        pool = self._pool
+        if 4 * count > len(pool):
+            pool = np.flatnonzero(self._answered == OPEN)
+        # A few are drawn from where the errors are thought to be, to test that thought.
+        doubts = self.doubts(self.sample)
+        tests = min(int(_EXPLORE * count), len(doubts))
+        drawn = rng.choice(self.sample, tests, replace=False, p=doubts / doubts.sum())
+        pool = np.setdiff1d(pool, drawn)
+        return np.append(pick_unlike(self._view, pool, self.doubts(pool), count - tests), drawn)
+
+    def _open(self, rows: Rows) -> Rows:
+        return np.extract(self._answered[rows] == OPEN, rows)
+
+    def _guess(self, rows: Rows) -> Guesses:
+        clusters, odds = self._guesses
+        new = rows[clusters[rows] == OPEN]
+        clusters[new], odds[new] = self._learner.guess(new)
+        return Guesses(clusters[rows], odds[rows])

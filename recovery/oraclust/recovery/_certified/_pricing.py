@@ -1,0 +1,82 @@
+"""What a check would cost, given each row's chance of being wrong, and at which rates.
+
+A row at rate r is asked within the time τ with probability p = 1 − e^(−rτ). If it is wrong, it is
+expected to cost −p (1/r + log(1 − 1/r)) + τ (1 − p) of the log-wealth that can be shown. So a row
+that is surely right wants a rate just above 1, and a doubtful one is best asked outright. For each
+duration, and each worth in queries of a unit of log-wealth, every row takes its cheapest rate.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._types import Floats
+
+_RATES = np.append(1 + np.geomspace(0.005, 40, 28), np.inf)
+_DURATIONS = 2 ** (np.arange(-24, 41) / 8)
+_WORTHS = 2 ** (np.arange(-4, 20) / 2)
+_BANDS_PER_LOG = 3
+
+
+class Offer(NamedTuple):
+    """A way to check."""
+
+    wrong: int
+    """The number of wrong labels that it is expected to rule out."""
+    queries: float
+    duration: float
+    rates: Floats
+    """For each row."""
+    spread: float
+    """The standard deviation of the log-wealth that it gains."""
+
+
+class Prices:
+    """The offers for open rows with these `doubts`, each of which stands for `weight` rows.
+
+    Args:
+        deficit: As in `Standing`.
+        support: What each of the least supported labels has already.
+    """
+
+    def __init__(self, doubts: Floats, weight: float, deficit: float, support: float) -> None:
+        bands = np.rint(_BANDS_PER_LOG * -np.log(doubts)).astype(np.intp)
+        used = np.bincount(bands) > 0
+        self._bands = (np.cumsum(used) - 1)[bands]
+        self._counts = weight * np.bincount(self._bands)
+        self._errors = weight * np.bincount(self._bands, doubts)
+        self._deficit = deficit
+        self._support = support
+
+    def offer(self, wrong: int, room: int | None) -> Offer:
+        """Return the cheapest way to rule out `wrong`, or else the most that `room` rules out."""
+        total = self._counts.sum()
+        need = max(self._deficit - wrong * self._support, 1e-3)
+        offer = self._best(wrong, np.inf, need / wrong)
+        if room is not None and min(offer.queries, total - wrong + 1) > room:
+            return self._best(wrong, room, room / total / 4)
+        return offer
+
+    def _best(self, wrong: int, room: float, scale: float) -> Offer:
+        durations = scale * _DURATIONS
+        asked = -np.expm1(-_RATES * durations[:, None])  # by duration and rate
+        lost = durations[:, None] * (1 - asked) - asked * (1 / _RATES + np.log1p(-1 / _RATES))
+        lost = np.maximum(lost, 0)
+        # From here on by duration, worth, band and rate.
+        worths = (_WORTHS / (scale * wrong) * min(room, scale * self._counts.sum()))[:, None, None]
+        costs = self._counts[:, None] * asked[:, None, None]
+        choices = (costs + worths * self._errors[:, None] * lost[:, None, None]).argmin(axis=3)
+        chances, losses = (np.take_along_axis(x[:, None], choices, axis=2) for x in (asked, lost))
+        queries = chances @ self._counts
+        shown = (self._deficit + losses @ self._errors) / (self._support + durations[:, None])
+        shown = np.where(queries <= room, np.maximum(shown * (1 - 1e-9), wrong), np.inf)
+        best = np.unravel_index(np.lexsort((queries.ravel(), shown.ravel()))[0], shown.shape)
+        rates = _RATES[choices[best]]
+        spread = np.sqrt((chances[best] * np.log1p(-1 / rates) ** 2) @ self._errors)
+        return Offer(
+            int(min(np.ceil(shown[best]), max(wrong, self._counts.sum()))),
+            float(queries[best]),
+            float(durations[best[0]]),
+            rates[self._bands],
+            float(spread),
+        )

@@ -1,0 +1,21 @@
+"""Models that guess labels from the answers so far. They affect the cost, never the guarantee."""
+
+from ._committee import Committee
+from ._custom import CustomModel, check_model
+from ._final import fit_classifier
+from ._learner import Guesses, Learner
+from ._picking import pick_unlike
+from ._scouting import Scout
+from ._views import Views
+
+__all__ = [
+    "Committee",
+    "CustomModel",
+    "Guesses",
+    "Learner",
+    "Scout",
+    "Views",
+    "check_model",
+    "fit_classifier",
+    "pick_unlike",
+]
