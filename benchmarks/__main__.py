@@ -5,15 +5,23 @@ import os
 import platform
 from pathlib import Path
 
-from . import commands, hull, service
+from . import certified, commands, fooling, hull, service
 
-SUITES = {"hull": hull.figures, "service": service.figures, "commands": commands.figures}
+SUITES = {
+    "certified": certified.figures,
+    "pacing": certified.pacing,
+    "scale": certified.scale,
+    "fooling": fooling.figures,
+    "hull": hull.figures,
+    "service": service.figures,
+    "commands": commands.figures,
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; by default, all")
-    parser.add_argument("--data", type=Path, help="a folder with ellipsoids-2d.csv.gz")
+    parser.add_argument("--data", type=Path, help="the folder of public data sets")
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - SUITES.keys():
         parser.error(f"there is no suite {unknown.pop()!r}")

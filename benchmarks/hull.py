@@ -9,15 +9,12 @@ from statistics import median
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from oraclust.recovery import HullMargin, datasets, recover
-from oraclust.tables import read_table
 
 from .figure import Figure, rounded, timed
 from .reference import gauge
-
-Data = tuple[NDArray[np.float64], NDArray[np.intp]]
+from .sets import Data, from_folder
 
 N, K, GAMMA, SEEDS = 100_000, 5, 0.207, 5
 ELLIPSOIDS = {2: (16, 1168), 4: (27, 2608), 6: (38, 5957), 8: (52, 14202)}  # target, RECUR's pairs
@@ -36,8 +33,7 @@ def figures(data: Path | None) -> Iterator[Figure]:
     for m, (target, recur) in ELLIPSOIDS.items():
         name, sets = f"m = {m}", [datasets.ellipsoids(N, m, K, seed=seed) for seed in range(SEEDS)]
         if m == 2 and data:
-            table = read_table(data / "ellipsoids-2d.csv.gz")
-            published = table.numbers(table.features()), np.array(table.labels("label"), dtype=int)
+            published = from_folder(data, "ellipsoids-2d")
             name, sets = "m = 2, published file", [published] * SEEDS
         cost, baseline = _median_cost(sets, GAMMA), _one_lp_per_point(sets[0])
         seconds[m] = cost.seconds

@@ -43,6 +43,7 @@ def test_demo(oraclust, tmp_path):
     out, _ = oraclust.run("demo")
     assert out.count("100,000 of 100,000 labels are right") == 3
     assert "   0 queries" in out
+    assert "of 1,797 labels are right.\n   At most 1% of the labels are wrong" in out
     assert set(tmp_path.iterdir()) == before
 
 
@@ -156,3 +157,15 @@ def test_a_label_cannot_steer_the_terminal(oraclust, tmp_path):
     printed += oraclust.run("audit", "list", "--ledger", "odd 100%?.db")
     assert "\x1b" not in "".join(printed)
     assert "\\x1b[2J" in printed[0]
+
+
+def test_nothing_is_assumed_by_default_and_a_short_budget_is_foretold(oraclust, tmp_path):
+    command = ["recover", "--source", "rows", "--seed", "0", "-o", "out.csv"]
+    out, err = oraclust.run(*command, "--max-queries", "120", status=3)
+    assert err.count("the goal looks beyond the budget") == 1
+    assert "% of the labels are wrong, at 95% confidence" in out
+    assert pd.read_csv(tmp_path / "out.csv").origin.value_counts()["predicted"] == 2880
+
+    finished = as_json(oraclust, *command, "--max-queries", "1000")
+    assert (finished["guarantee"]["max_error"], finished["cached"]) == (0.01, 0)
+    assert (pd.read_csv(tmp_path / "out.csv").label != CLUSTERS).mean() <= 0.01

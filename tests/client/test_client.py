@@ -10,6 +10,8 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_digits
+from sklearn.neighbors import KNeighborsClassifier
 
 from oraclust.audit import labels_digest, verify_chain
 from oraclust.client import AsyncClient, AsyncRun, Client, Run, connect, connect_async
@@ -271,3 +273,51 @@ def test_known_labels_in_another_type_than_the_sources_are_named(tmp_path):
         pytest.raises(InvalidInput, match="the source says '"),
     ):
         open_run(client).recover(known={0: CLUSTERS[0]}, assume=MARGIN)
+
+
+def test_the_default_mode_certifies_what_a_budget_allows_and_resumes_with_more(client):
+    with pytest.raises(BudgetExhausted) as caught:
+        open_run(client, max_cost="3").recover(seed=0)
+    partial, (entry,) = caught.value.partial, client.entries(last=1)
+    assert partial.usage.queries == 150
+    assert 0.01 < partial.guarantee.max_error == entry.details["guarantee"]["max_error"] < 0.08
+
+    result = open_run(client).recover(seed=0)
+    assert (result.guarantee.max_error, result.usage.cached) == (0.01, 0)
+    assert len(result.answers) == result.usage.queries < 480, "the check began anew"
+    assert np.mean(result.labels != TRUTH) <= 0.01
+
+    size = verify_chain(client.entries())
+    assert open_run(client).recover(seed=0).labels.tolist() == result.labels.tolist()
+    assert verify_chain(client.entries()) == size
+
+
+def test_next_months_rows_start_from_every_earlier_answer(tmp_path):
+    with connected(tmp_path, ITEMS[:9000]) as client:
+        first = open_run(client, "march").recover(seed=0)
+    with connected(tmp_path) as client:
+        second = open_run(client, "april").recover(seed=0)
+    assert second.usage.cached == first.usage.queries
+    assert second.usage.rounds < first.usage.rounds
+    assert np.mean(second.labels != TRUTH) <= 0.01
+
+
+def test_a_model_is_pinned_by_its_settings(client):
+    first = open_run(client).recover(model=KNeighborsClassifier(1), max_error=0.1)
+    again = open_run(client).recover(model=KNeighborsClassifier(1), max_error=0.1)
+    assert again.answers == first.answers
+    with pytest.raises(InvalidInput, match="model"):
+        open_run(client).recover(model=KNeighborsClassifier(3), max_error=0.1)
+
+
+def test_a_slow_source_is_asked_in_at_most_fifteen_rounds(tmp_path):
+    digits, numbers = load_digits(return_X_y=True)
+    vendor = Vendor(tmp_path / "books", numbers.tolist())
+    vendor.slow = True
+    with (
+        serve_in_background({"sources": {"s": vendor}}) as server,
+        connect(server.address) as client,
+    ):
+        result = open_run(client).recover(digits, ids=range(len(digits)), seed=0)
+    assert result.usage.rounds <= 15
+    assert len(vendor.billed()) == result.usage.queries

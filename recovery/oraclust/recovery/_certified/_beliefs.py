@@ -9,11 +9,14 @@ from .._course import random_stream
 from .._learning import Committee, CustomModel, Guesses, Learner, Scout, Views, pick_unlike
 from .._types import OPEN, Clusters, Floats, Rows
 from ._calibration import Calibration
+from ._churn import Churn
 
-_SETTING_UP, _POOLING = 2, 3  # random streams
+_SETTING_UP, _POOLING, _STAGING = 2, 3, 5  # random streams
 _POOL = 7000  # rows sampled in each round, unless all are under twice as many
 _SUSPECTS = 1500  # of the most doubtful rows, kept from one pool for the next
-_LATELY = 0.78  # churn is measured since this share of the answers
+_STAGED_FROM, _STAGES = 60, (0.58, 0.76)
+_EXPLORE_FROM = 300
+_TEMPER = 0.5
 _EXPLORE = 0.15  # of a learning round
 
 
@@ -48,7 +51,8 @@ class Beliefs:
         self._taught: Rows = np.empty(0, dtype=np.intp)
         self._guesses = Guesses(np.full(len(points), OPEN), np.zeros(len(points)))
         self._panel = rng.permutation(len(points))[: _POOL * (1 + (len(points) <= 2 * _POOL))]
-        self._history: list[tuple[int, Clusters]] = []
+        self._churn = Churn()
+        self.power = 0.0
         self._pool = self.sample = self.scout.landmarks
 
     @property
@@ -58,6 +62,15 @@ class Beliefs:
 
     def update(self, rows: Rows, *, checked: bool) -> None:
         """Take in the answers for `rows`. If a check asked them and all agree, the model stands."""
+        if self.blank and len(rows) >= _STAGED_FROM:
+            # Answers in hand are taken in stages, to see how fast the model is still changing.
+            shuffled = random_stream(self._seed, _STAGING).permutation(rows)
+            for stage in np.split(shuffled, [int(share * len(rows)) for share in _STAGES]):
+                self._take_in(stage, checked)
+        else:
+            self._take_in(rows, checked)
+
+    def _take_in(self, rows: Rows, checked: bool) -> None:
         truth, refit = self._answered[rows], True
         if not self.blank:
             guessed = self._guess(rows)
@@ -87,13 +100,12 @@ class Beliefs:
         self._pool = np.unique(np.r_[self.sample, suspects, self._open(self.scout.landmarks)])
 
     def _measure_churn(self) -> None:
-        guessed, still_open = self._guess(self._panel), self._answered[self._panel] == OPEN
-        count = len(self._taught)
-        earlier = [guesses for then, guesses in self._history if then <= _LATELY * count]
-        if earlier and still_open.any():
-            changed = np.sum(earlier[-1] != guessed.clusters, where=still_open)
-            self.calibration.anchor(guessed.odds[still_open], int(changed))
-        self._history.append((count, guessed.clusters))
+        guessed, answers = self._guess(self._panel), self._answered[self._panel]
+        still_open = answers == OPEN
+        labels = np.where(np.isin(self._panel, self._taught), answers, guessed.clusters)
+        if (trend := self._churn.note(len(self._taught), labels)) and still_open.any():
+            self.calibration.anchor(guessed.odds[still_open], trend.errors)
+            self.power = trend.power
 
     def doubts(self, rows: Rows) -> Floats:
         """Return the chance that each row's guess is wrong."""
@@ -116,8 +128,8 @@ class Beliefs:
         if 4 * count > len(pool):
             pool = np.flatnonzero(self._answered == OPEN)
         # A few are drawn from where the errors are thought to be, to test that thought.
-        doubts = self.doubts(self.sample)
-        tests = min(int(_EXPLORE * count), len(doubts))
+        doubts = self.doubts(self.sample) ** _TEMPER
+        tests = min(int(_EXPLORE * count), len(doubts)) * (len(self._taught) > _EXPLORE_FROM)
         drawn = rng.choice(self.sample, tests, replace=False, p=doubts / doubts.sum())
         pool = np.setdiff1d(pool, drawn)
         return np.append(pick_unlike(self._view, pool, self.doubts(pool), count - tests), drawn)

@@ -57,12 +57,12 @@ class Calibration:
         self._levels = np.append(self._levels, _nearest_level(odds))
         self._wrong = np.append(self._wrong, wrong)
 
-    def anchor(self, odds: Floats, changed: int) -> None:
-        """Take in how many of a sample's guesses, now made at `odds`, have lately changed."""
-        churn = (changed + 1) / len(odds)
+    def anchor(self, odds: Floats, errors: float) -> None:
+        """Take in an estimate of the errors among a sample's guesses, which are made at `odds`."""
+        churn = min(errors / len(odds), 0.9)
         shares = np.bincount(_nearest_level(odds), minlength=len(_LEVELS)) / len(odds)
         misfit = np.log((_MENDABLE @ shares.astype(np.float32) + churn / 10) / churn)
-        blind = self._slight + _BLIND_OF_CHURN * changed / len(odds)
+        blind = self._slight + _BLIND_OF_CHURN * churn
         self._log_prior = _log_prior(blind) - (misfit / _CHURN_SPREAD) ** 2 / 2
 
     def fit(self) -> None:

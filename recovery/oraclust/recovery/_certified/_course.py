@@ -19,6 +19,7 @@ from .._options import Options
 from .._types import OPEN, Clusters, Rows
 from ._beliefs import Beliefs
 from ._evidence import Evidence, Standing
+from ._forecast import forecast
 from ._planning import Planner, Step
 
 _ASKING = 4  # random stream
@@ -95,10 +96,18 @@ class Certified:
         asked = int(np.count_nonzero(self._answered != OPEN))
         if self.complete:
             return Outlook(len(self._answered), checking=False, queries_left=0)
-        step, unused = self._planned(pace), sum(map(len, self._heard))
-        left = step.queries_left and max(1, step.queries_left - unused)
-        affordable = step.affordable and step.affordable / len(self._answered)
-        return Outlook(asked, step.wager is not None, left, step.errors_left, affordable)
+        checking = self._planned(pace).wager is not None
+        if (beliefs := self._beliefs).blank:
+            return Outlook(asked, checking)
+        doubts, wrong = beliefs.doubts(beliefs.sample), self._allowed + 1
+        standings = self._standing, self._fresh_evidence(self._attempt + 1).standing()
+        standing = min(standings, key=lambda standing: standing.need(wrong))
+        left, errors, affordable = forecast(
+            doubts, beliefs.power, standing, asked, wrong, pace.room
+        )
+        return Outlook(
+            asked, checking, left, errors, affordable and affordable / len(self._answered)
+        )
 
     def _planned(self, pace: Pace) -> Step:
         if self._step:

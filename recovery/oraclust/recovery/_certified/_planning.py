@@ -6,7 +6,7 @@ is applied to the tightest bound that the rest of it can show, which keeps a che
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -26,16 +26,12 @@ _LEAST_BATCH = 6
 
 @dataclass(frozen=True)
 class Step:
-    """Rows to ask, and the estimates that led to them."""
+    """Rows to ask: to learn from, or as a round of the check."""
 
     rows: Rows
     wager: Wager | None = None
     afresh: bool = False
     """Whether the wager opens a new martingale, because the last is deep in debt."""
-    queries_left: int | None = None
-    errors_left: float | None = None
-    affordable: int | None = None
-    """The wrong labels that the budget can rule out, if the goal is beyond it."""
 
     def is_over(self, answered: Clusters, heard: int) -> bool:
         """Return whether it is answered. For learning, any rows will do in place of its own."""
@@ -65,58 +61,42 @@ class Planner:
 
         doubts = self._beliefs.doubts(self._beliefs.sample)
         standings = current.standing(), spare.standing()
-        offers = [self._prices(doubts, s).offer(self._wrong, self._pace.room) for s in standings]
+        offers = [self._offer(doubts, s) for s in standings]
         afresh = offers[1][:2] < offers[0][:2]
         standing, offer = standings[afresh], offers[afresh]
         urgent = np.union1d(unvisited, self._beliefs.disputed())
 
         if count := self._worth_learning(offer, self._excess(offer, standing), urgent):
-            step = Step(_joined(urgent, self._beliefs.pick(count, self._rng))[:count])
-        else:
-            wager = self._wager(spare if afresh else current, standing, urgent)
-            step = Step(wager.rows, wager, afresh)
-
-        if offer.wrong > self._wrong:
-            step = replace(step, affordable=self._affordable(offer))
-            offer = self._prices(doubts, standing).offer(self._wrong, None)
-        left = self._forecast(offer.queries, self._excess(offer, standing))
-        errors = float(doubts.mean()) * len(self._open)
-        return replace(step, queries_left=math.ceil(left), errors_left=errors)
+            return Step(_joined(urgent, self._beliefs.pick(count, self._rng))[:count])
+        wager = self._wager(spare if afresh else current, standing, urgent)
+        return Step(wager.rows, wager, afresh)
 
     def _opening(self, unvisited: Rows) -> Step:
         """Return a step for a model that has yet to see a label."""
         count = self._allowance(len(unvisited) + max(_FIRST_SAMPLE, self._asked))
         return Step(_joined(unvisited, self._rng.permutation(self._open)[:count])[:count])
 
-    def _prices(self, doubts: Floats, standing: Standing) -> Prices:
-        support = float(standing.supports[: self._wrong].mean())
-        return Prices(doubts, len(self._open) / len(doubts), standing.deficit, support)
+    def _offer(self, doubts: Floats, standing: Standing) -> Offer:
+        return Prices(doubts, len(self._open), standing, self._wrong).offer(self._pace.room)
 
     def _excess(self, offer: Offer, standing: Standing) -> float:
         """Return the part of an offer's cost that a better model would save."""
         blind = np.array([self._beliefs.calibration.blind])
-        return max(
-            0, offer.queries - self._prices(blind, standing).offer(offer.wrong, None).queries
-        )
+        best = Prices(blind, len(self._open), standing, offer.wrong).offer(None)
+        return max(0, offer.queries - best.queries)
 
     def _learning_ahead(self, excess: float) -> float:
         """Return the further answers after which learning will have ceased to pay."""
         return self._asked * (math.pow(max(1, _POWER * excess / self._asked), 1 / (1 + _POWER)) - 1)
 
-    def _forecast(self, check: float, excess: float) -> float:
-        more = self._learning_ahead(excess)
-        saved = excess * (1 - (1 + more / self._asked) ** -_POWER)
-        return min(more + check - saved, self._enough)
-
-    def _affordable(self, offer: Offer) -> int:
-        return offer.wrong - 1
-
     def _worth_learning(self, offer: Offer, excess: float, urgent: Rows) -> int:
         """Return the size of a learning round, or 0 if it is time to check."""
         rounds = self._pace.rounds_left
+        # Rows that a check would ask outright are better asked a few at a time, to learn from.
+        outright = np.isinf(offer.rates).mean() * len(self._open)
         count = _GROWTH * self._asked * max(1, self._asked / _MANY) ** 0.5
         if rounds is not None:
-            growth = 1 + self._learning_ahead(excess) / self._asked
+            growth = 1 + max(self._learning_ahead(excess), outright / 2) / self._asked
             count = max(count, self._asked * (growth ** (1 / max(1, rounds - CHECK_ROUNDS)) - 1))
         size = self._allowance(max(count, _LEAST_BATCH, len(urgent)))
         if offer.wrong == self._wrong and offer.queries >= self._enough:
@@ -125,7 +105,7 @@ class Planner:
             return 0
         if self._pace.room is not None and self._pace.room < _LEAST_BATCH:
             return 0
-        return size if _POWER * excess > self._asked or urgent.size else 0
+        return size if _POWER * excess > self._asked or outright > size or urgent.size else 0
 
     def _allowance(self, count: float) -> int:
         """Return about `count`, in whole batches, but keep most of a short budget back."""
@@ -135,7 +115,7 @@ class Planner:
 
     def _wager(self, evidence: Evidence, standing: Standing, urgent: Rows) -> Wager:
         guesses, doubts = self._beliefs.everywhere(), self._beliefs.doubts(self._open)
-        offer = self._prices(doubts, standing).offer(self._wrong, self._pace.room)
+        offer = self._offer(doubts, standing)
         rates = np.where(np.isin(self._open, urgent), np.inf, offer.rates)
         time = duration(offer, self._wrong, evidence, standing, guesses, self._pace)
         most = min(self._enough, self._pace.room or self._enough)

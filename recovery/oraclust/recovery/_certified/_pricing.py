@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._types import Floats
+from ._evidence import Standing
 
 _RATES = np.append(1 + np.geomspace(0.005, 40, 28), np.inf)
 _DURATIONS = 2 ** (np.arange(-24, 41) / 8)
@@ -32,29 +33,26 @@ class Offer(NamedTuple):
 
 
 class Prices:
-    """The offers for open rows with these `doubts`, each of which stands for `weight` rows.
+    """Ways to rule out `wrong` wrong labels, among `unasked` rows of which `doubts` is a sample."""
 
-    Args:
-        deficit: As in `Standing`.
-        support: What each of the least supported labels has already.
-    """
-
-    def __init__(self, doubts: Floats, weight: float, deficit: float, support: float) -> None:
+    def __init__(self, doubts: Floats, unasked: int, standing: Standing, wrong: int) -> None:
+        weight = unasked / len(doubts)
         bands = np.rint(_BANDS_PER_LOG * -np.log(doubts)).astype(np.intp)
         used = np.bincount(bands) > 0
         self._bands = (np.cumsum(used) - 1)[bands]
         self._counts = weight * np.bincount(self._bands)
         self._errors = weight * np.bincount(self._bands, doubts)
-        self._deficit = deficit
-        self._support = support
+        self._deficit = standing.deficit
+        self._support = float(standing.supports[:wrong].mean())
+        self._wrong = wrong
 
-    def offer(self, wrong: int, room: int | None) -> Offer:
-        """Return the cheapest way to rule out `wrong`, or else the most that `room` rules out."""
-        total = self._counts.sum()
+    def offer(self, room: int | None) -> Offer:
+        """Return the cheapest way, or else the most that `room` queries rule out."""
+        total, wrong = self._counts.sum(), self._wrong
         need = max(self._deficit - wrong * self._support, 1e-3)
         offer = self._best(wrong, np.inf, need / wrong)
         if room is not None and min(offer.queries, total - wrong + 1) > room:
-            return self._best(wrong, room, room / total / 4)
+            return self._best(wrong, room, max(room, 1) / total / 4)
         return offer
 
     def _best(self, wrong: int, room: float, scale: float) -> Offer:

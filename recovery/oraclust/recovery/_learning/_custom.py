@@ -52,8 +52,8 @@ class CustomModel:
             self._fitted = KNeighborsClassifier(1).fit(points, clusters)
 
     def guess(self, rows: Rows) -> Guesses:
-        # Clusters are numbered without gaps, so a column's position is its cluster.
-        return Guesses.by(self._logits, rows, len(self._fitted.classes_))
+        columns, odds = Guesses.by(self._logits, rows, len(self._fitted.classes_))
+        return Guesses(self._fitted.classes_[columns], odds)
 
     def _logits(self, rows: Rows) -> Singles:
         model, points = self._fitted, self._points[rows]
