@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from oraclust.errors import BudgetExhausted
 from oraclust.recovery import recover
@@ -34,7 +33,7 @@ TRAPS = {
 
 
 def figures(_: Path | None) -> Iterator[Figure]:
-    with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as processes:
+    with ProcessPoolExecutor() as processes:
         for name, trap in TRAPS.items():
             failures = sum(processes.map(partial(is_fooled, trap), range(RUNS)))
             yield Figure(name, 100 * failures / RUNS, "%", at_most=5, beside=f"of {RUNS:,} runs")

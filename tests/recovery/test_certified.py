@@ -1,5 +1,7 @@
 """Recovery with no assumption, on real digits and on hard cases."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from sklearn.datasets import load_digits, make_blobs
@@ -9,6 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from oraclust.errors import BudgetExhausted, InvalidInput
 from oraclust.recovery import HullMargin, Origin, Recovery, recover
@@ -162,6 +165,15 @@ def test_recorded_rounds_rebuild_a_recovery_whose_budget_was_raised():
 
     assert second.result().guarantee == first.result().guarantee
     assert second.ask().rows.tolist() == first.ask().rows.tolist()
+
+
+def test_recoveries_repeat_on_any_number_of_threads_and_leave_that_number_alone():
+    with threadpool_limits(1):
+        alone = honest(DIGITS, NUMBERS).answers
+    with threadpool_limits(3), ThreadPoolExecutor() as threads:
+        results = list(threads.map(honest, [DIGITS] * 2, [NUMBERS] * 2))
+        assert {library["num_threads"] for library in threadpool_info()} == {3}
+    assert [result.answers for result in results] == [alone] * 2
 
 
 def test_appended_rows_start_from_the_earlier_answers():

@@ -14,10 +14,8 @@ from ._churn import Churn
 _SETTING_UP, _POOLING, _STAGING = 2, 3, 5  # random streams
 _POOL = 7000  # rows sampled in each round, unless all are under twice as many
 _SUSPECTS = 1500  # of the most doubtful rows, kept from one pool for the next
-_STAGED_FROM, _STAGES = 60, (0.58, 0.76)
-_EXPLORE_FROM = 300
-_TEMPER = 0.5
-_EXPLORE = 0.15  # of a learning round
+_STAGED_FROM, _STAGES = 60, (0.58, 0.76)  # a spell of churn apart
+_EXPLORE, _EXPLORE_FROM = 0.15, 300  # the share of a round, once there are so many answers
 
 
 class Beliefs:
@@ -128,7 +126,7 @@ class Beliefs:
         if 4 * count > len(pool):
             pool = np.flatnonzero(self._answered == OPEN)
         # A few are drawn from where the errors are thought to be, to test that thought.
-        doubts = self.doubts(self.sample) ** _TEMPER
+        doubts = self.doubts(self.sample)
         tests = min(int(_EXPLORE * count), len(doubts)) * (len(self._taught) > _EXPLORE_FROM)
         drawn = rng.choice(self.sample, tests, replace=False, p=doubts / doubts.sum())
         pool = np.setdiff1d(pool, drawn)

@@ -12,7 +12,6 @@ import numpy as np
 from .._types import Clusters
 
 _LATELY = 0.78  # a spell starts at this share of the answers at its end, or earlier
-_UNSEEN = 1.0  # changes that are added to each count
 _POWERS = 1.2, 4.5  # those that are plausible in the long run
 _MENDS = 0.45  # errors mended by one change: some only trade one error for another
 
@@ -56,7 +55,7 @@ class Churn:
         )
 
 
-def _spell(start: _Snapshot, end: _Snapshot) -> tuple[float, float]:
+def _spell(start: _Snapshot, end: _Snapshot) -> tuple[int, float]:
     """Return the changes, never none, and the logarithm of the growth in answers."""
-    changes = _UNSEEN + int(np.count_nonzero(start.labels != end.labels))
+    changes = 1 + int(np.count_nonzero(start.labels != end.labels))
     return changes, math.log(end.answers / start.answers)

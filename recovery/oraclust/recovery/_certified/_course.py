@@ -21,6 +21,7 @@ from ._beliefs import Beliefs
 from ._evidence import Evidence, Standing
 from ._forecast import forecast
 from ._planning import Planner, Step
+from ._threads import one_thread
 
 _ASKING = 4  # random stream
 _FIRST_SHARE = 0.95
@@ -33,6 +34,7 @@ def _share_of_delta(attempt: int) -> float:
 class Certified:
     """The `Course` that works on any data. It always ends, at worst by asking about every row."""
 
+    @one_thread()
     def __init__(
         self, points: NDArray[np.floating[Any]], answered: Clusters, options: Options, seed: int
     ) -> None:
@@ -67,6 +69,7 @@ class Certified:
                 self._attempt += 1
                 self._evidence = self._fresh_evidence(self._attempt)
 
+    @one_thread()
     def learn(self, rows: Rows) -> None:
         self._heard.append(rows)
         self._proposal = None
@@ -82,6 +85,7 @@ class Certified:
         if not self.complete:
             self._beliefs.update(heard, checked=wager is not None)
 
+    @one_thread()
     def outcome(self) -> tuple[Clusters, float | None]:
         total, unasked = len(self._answered), int(np.count_nonzero(self._answered == OPEN))
         if self.complete and unasked <= self._allowed:
@@ -92,6 +96,7 @@ class Certified:
             return self._best.labels, wrong / total
         return self._beliefs.everywhere(), None if self._beliefs.blank else unasked / total
 
+    @one_thread()
     def outlook(self, pace: Pace) -> Outlook:
         asked = int(np.count_nonzero(self._answered != OPEN))
         if self.complete:
@@ -109,6 +114,7 @@ class Certified:
             asked, checking, left, errors, affordable and affordable / len(self._answered)
         )
 
+    @one_thread()
     def _planned(self, pace: Pace) -> Step:
         if self._step:
             return self._step

@@ -3,6 +3,7 @@
 Errors make a check dearer than its floor. That excess is taken to fall as a power of the number of
 answers, so learning pays while power × excess exceeds the answers in hand. Under a budget, the rule
 is applied to the tightest bound that the rest of it can show, which keeps a check within reach.
+There learning counts double, as it also lowers the bound itself.
 """
 
 import math
@@ -22,6 +23,10 @@ _POWER = 1.5
 _GROWTH = 0.1  # a learning round adds this share to the answers, and more once they are many
 _MANY = 500
 _LEAST_BATCH = 6
+_DIRE = 2  # times the answers: an excess that is worth one of the check's counted rounds
+_FAR = 3  # counted rounds aim as far as the power 1 would with this many times the excess
+_LAST_CHANCE = 3  # in the last counted round, doubts are taken to be this many times as large
+_NEVER = 1e-9
 
 
 @dataclass(frozen=True)
@@ -59,53 +64,65 @@ class Planner:
         if self._beliefs.blank:
             return self._opening(unvisited)
 
-        doubts = self._beliefs.doubts(self._beliefs.sample)
+        doubts = self._doubts(self._beliefs.sample)
         standings = current.standing(), spare.standing()
         offers = [self._offer(doubts, s) for s in standings]
         afresh = offers[1][:2] < offers[0][:2]
         standing, offer = standings[afresh], offers[afresh]
         urgent = np.union1d(unvisited, self._beliefs.disputed())
 
-        if count := self._worth_learning(offer, self._excess(offer, standing), urgent):
+        if count := self._worth_learning(offer, standing, urgent):
             return Step(_joined(urgent, self._beliefs.pick(count, self._rng))[:count])
         wager = self._wager(spare if afresh else current, standing, urgent)
         return Step(wager.rows, wager, afresh)
 
     def _opening(self, unvisited: Rows) -> Step:
         """Return a step for a model that has yet to see a label."""
-        count = self._allowance(len(unvisited) + max(_FIRST_SAMPLE, self._asked))
+        sample = max(_FIRST_SAMPLE, self._asked, self._hurried(_FIRST_SAMPLE, len(self._open)))
+        count = self._allowance(len(unvisited) + sample)
         return Step(_joined(unvisited, self._rng.permutation(self._open)[:count])[:count])
+
+    def _doubts(self, rows: Rows) -> Floats:
+        caution = _LAST_CHANCE if self._pace.rounds_left == 1 else 1
+        return np.minimum(caution * self._beliefs.doubts(rows), 0.999)
 
     def _offer(self, doubts: Floats, standing: Standing) -> Offer:
         return Prices(doubts, len(self._open), standing, self._wrong).offer(self._pace.room)
 
-    def _excess(self, offer: Offer, standing: Standing) -> float:
-        """Return the part of an offer's cost that a better model would save."""
-        blind = np.array([self._beliefs.calibration.blind])
-        best = Prices(blind, len(self._open), standing, offer.wrong).offer(None)
-        return max(0, offer.queries - best.queries)
+    def _cost(self, doubt: float, standing: Standing, offer: Offer) -> float:
+        """Return the cost of what `offer` shows, if every guess had the same `doubt`."""
+        return Prices(np.array([doubt]), len(self._open), standing, offer.wrong).offer(None).queries
 
-    def _learning_ahead(self, excess: float) -> float:
-        """Return the further answers after which learning will have ceased to pay."""
-        return self._asked * (math.pow(max(1, _POWER * excess / self._asked), 1 / (1 + _POWER)) - 1)
-
-    def _worth_learning(self, offer: Offer, excess: float, urgent: Rows) -> int:
+    def _worth_learning(self, offer: Offer, standing: Standing, urgent: Rows) -> int:
         """Return the size of a learning round, or 0 if it is time to check."""
-        rounds = self._pace.rounds_left
-        # Rows that a check would ask outright are better asked a few at a time, to learn from.
-        outright = np.isinf(offer.rates).mean() * len(self._open)
-        count = _GROWTH * self._asked * max(1, self._asked / _MANY) ** 0.5
-        if rounds is not None:
-            growth = 1 + max(self._learning_ahead(excess), outright / 2) / self._asked
-            count = max(count, self._asked * (growth ** (1 / max(1, rounds - CHECK_ROUNDS)) - 1))
-        size = self._allowance(max(count, _LEAST_BATCH, len(urgent)))
+        room, _, rounds = self._pace
+        usual = _GROWTH * self._asked * max(1, self._asked / _MANY) ** 0.5
+        hurried = self._hurried(self._asked, offer.queries - self._cost(_NEVER, standing, offer))
+        size = self._allowance(max(usual, hurried, _LEAST_BATCH, len(urgent)))
         if offer.wrong == self._wrong and offer.queries >= self._enough:
             return self._enough if rounds == 1 else min(size, self._enough)
+        if rounds == 1 or (room is not None and room < _LEAST_BATCH):
+            return 0
+        # Rows that a check would ask outright are better asked a few at a time, to learn from.
+        outright = np.isinf(offer.rates).mean() * len(self._open)
+        excess = offer.queries - self._cost(self._beliefs.calibration.blind, standing, offer)
         if rounds is not None and rounds <= CHECK_ROUNDS:
+            return size if max(excess, outright) > _DIRE * max(self._asked, size) else 0
+        power = _POWER if offer.wrong == self._wrong else 2 * _POWER
+        return size if power * excess > self._asked or outright > size or urgent.size else 0
+
+    def _hurried(self, answers: int, excess: float) -> float:
+        """Return a round's size if learning is to cease to pay before the counted rounds end.
+
+        A round wastes about its size squared over the answers in hand. The total is least if the
+        root of the answers rises in equal steps. But the far goal of the first rounds is a guess,
+        so none is over twice what equal factors would make it.
+        """
+        if (rounds := self._pace.rounds_left) is None:
             return 0
-        if self._pace.room is not None and self._pace.room < _LEAST_BATCH:
-            return 0
-        return size if _POWER * excess > self._asked or outright > size or urgent.size else 0
+        growth, steps = math.sqrt(max(1, _FAR * excess / answers)), max(1, rounds - CHECK_ROUNDS)
+        by_roots = math.pow(1 + (math.sqrt(growth) - 1) / steps, 2) - 1
+        return answers * min(by_roots, 2 * (math.pow(growth, 1 / steps) - 1))
 
     def _allowance(self, count: float) -> int:
         """Return about `count`, in whole batches, but keep most of a short budget back."""
@@ -114,7 +131,7 @@ class Planner:
         return allowed if room is None or room >= self._enough else min(allowed, 1 + room // 3)
 
     def _wager(self, evidence: Evidence, standing: Standing, urgent: Rows) -> Wager:
-        guesses, doubts = self._beliefs.everywhere(), self._beliefs.doubts(self._open)
+        guesses, doubts = self._beliefs.everywhere(), self._doubts(self._open)
         offer = self._offer(doubts, standing)
         rates = np.where(np.isin(self._open, urgent), np.inf, offer.rates)
         time = duration(offer, self._wrong, evidence, standing, guesses, self._pace)

@@ -1,7 +1,7 @@
 """Turns an offer into the next round of the check: its rates, and how long its clocks run.
 
-Where rounds are free, the check goes in parts, so that each part can learn from the last one's
-catches. Where they are counted, it goes whole, with a margin that grows as they run out.
+With rounds to spare, the check goes in parts, so that each part can learn from the last one's
+catches. In the last few, it goes whole, with a margin that grows as they run out.
 """
 
 import numpy as np
@@ -12,8 +12,8 @@ from ._evidence import Evidence, Standing
 from ._pricing import Offer
 
 _PART = 1.2  # the log-wealth that one part aims for
-_MOST_PARTS = 4
-_MARGINS = {3: (0.5, 0.0), 2: (1.5, 0.0), 1: (3.0, 4.0)}  # in spreads and in log-wealth
+_MOST_PARTS = 3
+_MARGINS = {2: (1.0, 0.0), 1: (3.0, 4.0)}  # in spreads and in log-wealth
 _NO_CATCH_EXPECTED = 0.7  # a spread below this
 
 CHECK_ROUNDS = len(_MARGINS)
@@ -25,7 +25,8 @@ def duration(
 ) -> float:
     """Return the duration of a wager on `guesses`, on the way to ruling out `wrong` of them."""
     need = standing.need(offer.wrong)
-    if pace.rounds_left is None and need > 1.5 * _PART:
+    unhurried = pace.rounds_left is None or pace.rounds_left > CHECK_ROUNDS + 1
+    if unhurried and need > 1.5 * _PART:
         share = max(_PART / need, 1 / _MOST_PARTS, (pace.batch_size or 0) / offer.queries)
         if share < 1:
             return share * offer.duration
