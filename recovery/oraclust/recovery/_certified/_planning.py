@@ -24,7 +24,8 @@ _GROWTH = 0.1  # a learning round adds this share to the answers, and more once 
 _MANY = 500
 _LEAST_BATCH = 6
 _DIRE = 2  # times the answers: an excess that is worth one of the check's counted rounds
-_FAR = 3  # counted rounds aim as far as the power 1 would with this many times the excess
+_FAR = 4  # counted rounds plan for this many times the excess: too little learning is dearer
+_HOPE = 0.06  # added to the power 1, for each counted round in hand
 _LAST_CHANCE = 3  # in the last counted round, doubts are taken to be this many times as large
 _NEVER = 1e-9
 
@@ -115,14 +116,15 @@ class Planner:
         """Return a round's size if learning is to cease to pay before the counted rounds end.
 
         A round wastes about its size squared over the answers in hand. The total is least if the
-        root of the answers rises in equal steps. But the far goal of the first rounds is a guess,
-        so none is over twice what equal factors would make it.
+        root of the answers rises in equal steps. While there are rounds left to make up for it,
+        errors are hoped to fall fast.
         """
         if (rounds := self._pace.rounds_left) is None:
             return 0
-        growth, steps = math.sqrt(max(1, _FAR * excess / answers)), max(1, rounds - CHECK_ROUNDS)
-        by_roots = math.pow(1 + (math.sqrt(growth) - 1) / steps, 2) - 1
-        return answers * min(by_roots, 2 * (math.pow(growth, 1 / steps) - 1))
+        steps = max(1, rounds - CHECK_ROUNDS)
+        power = 1 + _HOPE * (steps - 1)
+        growth = math.pow(max(1, _FAR * excess / answers), 1 / (1 + power))
+        return answers * (math.pow(1 + (math.sqrt(growth) - 1) / steps, 2) - 1)
 
     def _allowance(self, count: float) -> int:
         """Return about `count`, in whole batches, but keep most of a short budget back."""
