@@ -16,7 +16,7 @@ from oraclust.recovery import recover
 from .figure import Figure, rounded, timed
 from .sets import Data, from_folder, from_keel
 
-SEEDS, PEER_SEEDS = 15, 3
+SEEDS, PACED_SEEDS, PEER_SEEDS = 15, 9, 3
 TARGETS = [  # set, max_error, queries, rounds, seconds
     ("digits", 0.01, 450, 50, 15),
     ("texture", 0.01, 500, 50, 15),
@@ -29,7 +29,7 @@ TARGETS = [  # set, max_error, queries, rounds, seconds
     ("banking77", 0.05, 2600, 70, 60),
 ]
 HELD_OUT = ["letter", "satimage", "segment", "spambase"]
-PACED = ["digits", "texture", "penbased", "mnist5k"]
+PACED = ["digits", "texture", "penbased", "mnist5k", "ellipsoids-2d"]
 
 
 class Costs(NamedTuple):
@@ -52,13 +52,13 @@ def figures(data: Path | None) -> Iterator[Figure]:
 def pacing(data: Path | None) -> Iterator[Figure]:
     for name in PACED if data else []:
         points = from_folder(data, name)
-        free = np.median(_costs(points).queries)
+        free = np.median(_costs(points, PACED_SEEDS).queries)
         for option, value in [("target_rounds", 15), ("target_rounds", 6), ("batch_size", 100)]:
-            costs = _costs(points, **{option: value})
+            costs = _costs(points, PACED_SEEDS, **{option: value})
             beside = f"rounds: {np.median(costs.rounds):.0f}, at most {costs.rounds.max():.0f}"
             ratio, target = np.median(costs.queries) / free, 1.3 if value == 15 else None
             yield Figure(f"{name}, {option}={value}: queries", ratio, "×", target, beside=beside)
-        costs = _costs(points, max_queries=int(free / 2))
+        costs = _costs(points, PACED_SEEDS, max_queries=int(free / 2))
         beside = f"truly {np.median(costs.errors):.2%} wrong"
         yield Figure(
             f"{name}, half the budget: bound", 100 * np.median(costs.bounds), "%", beside=beside

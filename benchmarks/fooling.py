@@ -13,7 +13,7 @@ from oraclust.recovery import recover
 
 from .figure import Figure
 
-N, KNOWN, MAX_ERROR, RUNS = 1000, 40, 0.02, 1000
+N, KNOWN, MAX_ERROR, RUNS = 1000, 40, 0.02, 500
 
 
 class Trap(NamedTuple):

@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_digits, make_blobs
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.naive_bayes import MultinomialNB
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
+from sklearn.neighbors import KNeighborsClassifier, RadiusNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from oraclust.errors import BudgetExhausted, InvalidInput
-from oraclust.recovery import HullMargin, Origin, Recovery, recover
+from oraclust.errors import BudgetExhausted, InvalidInput, SourceFailed
+from oraclust.recovery import HullMargin, Origin, Recovery, drive, recover
 
 DIGITS, NUMBERS = load_digits(return_X_y=True)
 
@@ -130,7 +130,8 @@ def test_a_larger_budget_buys_a_tighter_bound():
 def test_progress_says_early_what_the_budget_affords():
     seen = []
     result = honest(DIGITS, NUMBERS, max_queries=250, on_progress=seen.append)
-    assert all(now.affordable_error > 0.01 for now in seen[:-1])
+    assert all(now.affordable_error > 0.01 for now in seen)
+    assert seen[-1].affordable_error == result.guarantee.max_error
     assert 0.4 < seen[-2].affordable_error / result.guarantee.max_error < 2.5
 
 
@@ -189,7 +190,12 @@ def test_the_classifier_labels_later_points_with_the_oracles_own_values():
 
 @pytest.mark.parametrize(
     "model",
-    [SVC(), KNeighborsClassifier(30), make_pipeline(StandardScaler(), LogisticRegression())],
+    [
+        SVC(decision_function_shape="ovo"),
+        KNeighborsClassifier(30),
+        GaussianNB(priors=[0.3, 0.3, 0.4]),
+        make_pipeline(StandardScaler(), LogisticRegression()),
+    ],
     ids=lambda model: type(model).__name__,
 )
 def test_any_classifier_may_be_the_model(model):
@@ -214,3 +220,54 @@ def test_any_classifier_may_be_the_model(model):
 def test_bad_options_are_refused_before_any_question(options, message):
     with pytest.raises(InvalidInput, match=message):
         recover(blobs(100)[0], pytest.fail, **options)
+
+
+def test_a_model_that_fails_later_is_reported_and_loses_nothing():
+    with pytest.warns(RuntimeWarning, match="stands in for it: No neighbors found"):
+        honest(DIGITS, NUMBERS, model=RadiusNeighborsClassifier(5))
+
+
+class Interrupted(GaussianNB):
+    """Stands for Ctrl-C in the middle of the fit that has `at` rows."""
+
+    at = None
+
+    def fit(self, X, y):
+        if len(X) == Interrupted.at:
+            Interrupted.at = None
+            raise KeyboardInterrupt
+        return super().fit(X, y)
+
+
+def test_an_interrupted_fit_loses_no_answer_and_the_recovery_can_go_on():
+    X, truth = blobs(20_000)
+    recovery, Interrupted.at = Recovery(X, model=Interrupted(), batch_size=25, seed=0), 50
+    with pytest.raises(KeyboardInterrupt) as caught:
+        drive(recovery, lambda questions: truth[questions.rows])
+    assert len(caught.value.partial.answers) == 50
+    assert (drive(recovery, lambda questions: truth[questions.rows]).labels == truth).all()
+
+
+def test_what_a_generator_yielded_before_it_failed_is_kept():
+    def ask(rows):
+        yield from NUMBERS[rows[:15]]
+        raise OSError
+
+    with pytest.raises(SourceFailed) as caught:
+        recover(DIGITS, ask)
+    answers = caught.value.partial.answers
+    assert len(answers) == 15
+    assert list(answers.values()) == NUMBERS[list(answers)].tolist()
+
+
+def test_a_classifier_keeps_labels_as_they_are_or_refuses():
+    X, truth = blobs(60)
+    assert set(honest(X, 0 * truth, model=SVC()).classifier().predict(X)) == {0}
+    with pytest.raises(InvalidInput, match="all text, or all 64-bit integers"):
+        honest(X, np.array([1, "1", 2], dtype=object)[truth]).classifier()
+
+
+def test_an_ample_budget_raises_no_alarm():
+    seen = []
+    honest(DIGITS, NUMBERS, max_queries=800, on_progress=seen.append)
+    assert {now.affordable_error for now in seen} == {None}

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from oraclust.recovery import OnProgress, Progress
 
 _ROUNDS_TO_BE_SURE = 2  # one estimate alone may be a blip
+_RELIEF = "note: the goal may be within the budget after all."
 
 
 @contextmanager
@@ -28,19 +29,19 @@ def progress_bar() -> Iterator["OnProgress"]:
         disable=not sys.stderr.isatty(),
     )
     task = bar.add_task("Preparing", total=None)
-    short_rounds = 0
+    warned, against = False, 0
 
     def update(now: "Progress") -> None:
-        nonlocal short_rounds
+        nonlocal warned, against
         done, total = now.settled, now.total
         if now.queries_left is not None:
             done, total = now.queries, now.queries + now.queries_left
         # One step short of the total: a finished task would stop its clock.
         bar.update(task, description=_state(now), completed=done, total=total + 1)
-        if now.affordable_error is not None:
-            short_rounds += 1
-            if short_rounds == _ROUNDS_TO_BE_SURE:
-                print(_warning(now), file=sys.stderr)
+        against = against + 1 if warned == (now.affordable_error is None) else 0
+        if against == _ROUNDS_TO_BE_SURE:
+            warned, against = not warned, 0
+            print(_warning(now) if warned else _RELIEF, file=sys.stderr)
 
     with bar:
         yield update

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 from oraclust.errors import OraclustError, SourceFailed
@@ -23,10 +24,17 @@ def drive(
     """Put each round's questions to `oracle` until `machine` is complete."""
     with _keeping_answers(machine):
         while (questions := machine.ask()) is not None:
-            with _blaming_oracle():
-                answers = oracle(questions)
-                if isinstance(answers, Iterator):  # a generator does its work only now
-                    answers = list(answers)
+            yielded: list[Label | None] = []
+            try:
+                with _blaming_oracle():
+                    answers = oracle(questions)
+                    if isinstance(answers, Iterator):  # a generator does its work only now
+                        yielded.extend(answers)
+                        answers = yielded
+            except BaseException:
+                kept = min(len(yielded), len(questions))
+                machine.tell(replace(questions, rows=questions.rows[:kept]), yielded[:kept])
+                raise
             machine.tell(questions, answers)
             if on_progress:
                 on_progress(machine.progress())

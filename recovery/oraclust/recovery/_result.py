@@ -123,7 +123,12 @@ class Result:
 
         if not (labelled := np.flatnonzero(self.origin != Origin.UNKNOWN)).size:
             raise InvalidInput("no row has a label, so there is nothing to fit a classifier to")
-        labels, asked = np.array(self.labels[labelled].tolist()), self.origin == Origin.ASKED
+        values = self.labels[labelled].tolist()
+        labels, asked = np.array(values), self.origin == Origin.ASKED
+        if labels.dtype == object or labels.tolist() != values:
+            raise InvalidInput(
+                "a classifier needs labels that are all text, or all 64-bit integers"
+            )
         points = self._points[labelled]
         return fit_classifier(self._model, points, labels, asked[labelled], self.seed % 2**31)
 

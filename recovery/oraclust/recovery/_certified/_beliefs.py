@@ -1,5 +1,7 @@
 """What the model makes of the open rows, and how far it is to be trusted."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -38,11 +40,12 @@ class Beliefs:
         self._view = views.leading
         self.scout = Scout(views.leading)
         model_seed = int(rng.integers(2**31))
-        self._learner: Learner = (
-            Committee(views, self.scout.landmarks, model_seed)
+        self._new_learner: Callable[[], Learner] = (
+            partial(Committee, views, self.scout.landmarks, model_seed)
             if model is None
-            else CustomModel(model, points, model_seed)
+            else partial(CustomModel, model, points, model_seed)
         )
+        self._learner: Learner | None = self._new_learner()
         self.calibration = Calibration(tolerance)
         self._answered = answered
         self._seed = seed
@@ -76,15 +79,23 @@ class Beliefs:
             self.calibration.record(guessed.odds, wrong)
             refit = wrong.any() or not checked
         self._refill_pool()
-        self._taught = np.append(self._taught, rows[truth >= 0])
-        if self.blank:
+        taught = np.append(self._taught, rows[truth >= 0])
+        if not taught.size:
             return
         if refit:
-            self._learner.fit(self._taught, self._answered[self._taught])
-            self._guesses.clusters[:] = OPEN
+            self._fit(taught)
+        self._taught = taught
         if not checked:
             self._measure_churn()
         self.calibration.fit()
+
+    def _fit(self, rows: Rows) -> Learner:
+        # A fit that is interrupted leaves no learner, rather than half of one.
+        learner, self._learner = self._learner or self._new_learner(), None
+        learner.fit(rows, self._answered[rows])
+        self._guesses.clusters[:] = OPEN
+        self._learner = learner
+        return learner
 
     def _refill_pool(self) -> None:
         doubted = self._open(self._pool)
@@ -110,9 +121,12 @@ class Beliefs:
         return self.calibration.doubts(self._guess(rows).odds)
 
     def everywhere(self) -> Clusters:
-        """Return a guess for each open row, and `OPEN` for the others."""
+        """Return a guess for each open row, and `OPEN` for the others.
+
+        After an interrupted fit, there are only the guesses that were made before it.
+        """
         open_rows = self._answered == OPEN
-        if not self.blank:
+        if self._learner and not self.blank:
             self._guess(np.flatnonzero(open_rows))
         return np.where(open_rows, self._guesses.clusters, OPEN)
 
@@ -136,7 +150,8 @@ class Beliefs:
         return np.extract(self._answered[rows] == OPEN, rows)
 
     def _guess(self, rows: Rows) -> Guesses:
+        learner = self._learner or self._fit(self._taught)
         clusters, odds = self._guesses
         new = rows[clusters[rows] == OPEN]
-        clusters[new], odds[new] = self._learner.guess(new)
+        clusters[new], odds[new] = learner.guess(new)
         return Guesses(clusters[rows], odds[rows])

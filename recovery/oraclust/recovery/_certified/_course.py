@@ -79,9 +79,9 @@ class Certified:
             self._best = self._standing
         if self._step and not self._step.is_over(self._answered, len(heard)):
             return
+        self._step, self._heard = None, []  # first, so that no interruption can add a wager twice
         if wager:
             self._evidence.add(wager)
-        self._step, self._heard = None, []
         if not self.complete:
             self._beliefs.update(heard, checked=wager is not None)
 
@@ -110,6 +110,8 @@ class Certified:
         left, errors, affordable = forecast(
             doubts, beliefs.power, standing, asked, wrong, pace.room
         )
+        if affordable and self._best:
+            affordable = min(affordable, self._best.most_wrong())
         return Outlook(
             asked, checking, left, errors, affordable and affordable / len(self._answered)
         )

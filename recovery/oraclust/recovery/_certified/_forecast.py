@@ -9,6 +9,7 @@ from ._pricing import Prices
 
 _GROWTHS = 1, 1.3, 1.8, 2.7, 4.5, 8, 16  # of the answers, by further learning
 _USUAL_POWER = 1.5
+_ALARM, _EARLY = 1.3, 60  # it takes this factor to raise an alarm, and 1 more at so few answers
 _TRUSTED_FROM = 300  # answers, at which the measured power counts as much as the usual one
 
 
@@ -39,6 +40,7 @@ def forecast(
     ]
     left = min(unasked - wrong + 1, *(more + p.offer(None).queries for more, p in plans))
     affordable = None
-    if room is not None and left > room:
+    floor = min(left, plans[0][1].floor)
+    if room is not None and room < max(floor, left / (_ALARM + _EARLY / asked)):
         affordable = min(p.offer(room - more).wrong for more, p in plans if more <= room / 1.2)
     return Forecast(math.ceil(left), float(doubts.mean()) * unasked, affordable)

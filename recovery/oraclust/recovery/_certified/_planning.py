@@ -27,7 +27,6 @@ _DIRE = 2  # times the answers: an excess that is worth one of the check's count
 _FAR = 4  # counted rounds plan for this many times the excess: too little learning is dearer
 _HOPE = 0.06  # added to the power 1, for each counted round in hand
 _LAST_CHANCE = 3  # in the last counted round, doubts are taken to be this many times as large
-_NEVER = 1e-9
 
 
 @dataclass(frozen=True)
@@ -66,20 +65,25 @@ class Planner:
             return self._opening(unvisited)
 
         doubts = self._doubts(self._beliefs.sample)
-        standings = current.standing(), spare.standing()
-        offers = [self._offer(doubts, s) for s in standings]
-        afresh = offers[1][:2] < offers[0][:2]
-        standing, offer = standings[afresh], offers[afresh]
+        standing, fresh = current.standing(), spare.standing()
+        offer, fresh_offer = self._offer(doubts, standing), self._offer(doubts, fresh)
+        if afresh := fresh_offer.beats(offer):
+            standing, offer = fresh, fresh_offer
         urgent = np.union1d(unvisited, self._beliefs.disputed())
 
-        if count := self._worth_learning(offer, standing, urgent):
+        count = self._round_size(offer, standing, urgent)
+        if offer.wrong == self._wrong and offer.queries >= self._enough:  # no check saves any
+            count = self._enough if self._pace.rounds_left == 1 else min(count, self._enough)
+        elif not self._learning_pays(offer, standing, count, urgent):
+            count = 0
+        if count:
             return Step(_joined(urgent, self._beliefs.pick(count, self._rng))[:count])
         wager = self._wager(spare if afresh else current, standing, urgent)
         return Step(wager.rows, wager, afresh)
 
     def _opening(self, unvisited: Rows) -> Step:
         """Return a step for a model that has yet to see a label."""
-        sample = max(_FIRST_SAMPLE, self._asked, self._hurried(_FIRST_SAMPLE, len(self._open)))
+        sample = max(_FIRST_SAMPLE, self._asked / 4, self._hurried(_FIRST_SAMPLE, len(self._open)))
         count = self._allowance(len(unvisited) + sample)
         return Step(_joined(unvisited, self._rng.permutation(self._open)[:count])[:count])
 
@@ -90,27 +94,28 @@ class Planner:
     def _offer(self, doubts: Floats, standing: Standing) -> Offer:
         return Prices(doubts, len(self._open), standing, self._wrong).offer(self._pace.room)
 
-    def _cost(self, doubt: float, standing: Standing, offer: Offer) -> float:
-        """Return the cost of what `offer` shows, if every guess had the same `doubt`."""
-        return Prices(np.array([doubt]), len(self._open), standing, offer.wrong).offer(None).queries
+    def _if_mended(self, offer: Offer, standing: Standing) -> Prices:
+        """Return the prices of what `offer` shows, once no error is left that learning can mend."""
+        blind = np.array([self._beliefs.calibration.blind])
+        return Prices(blind, len(self._open), standing, offer.wrong)
 
-    def _worth_learning(self, offer: Offer, standing: Standing, urgent: Rows) -> int:
-        """Return the size of a learning round, or 0 if it is time to check."""
-        room, _, rounds = self._pace
+    def _round_size(self, offer: Offer, standing: Standing, urgent: Rows) -> int:
         usual = _GROWTH * self._asked * max(1, self._asked / _MANY) ** 0.5
-        hurried = self._hurried(self._asked, offer.queries - self._cost(_NEVER, standing, offer))
-        size = self._allowance(max(usual, hurried, _LEAST_BATCH, len(urgent)))
-        if offer.wrong == self._wrong and offer.queries >= self._enough:
-            return self._enough if rounds == 1 else min(size, self._enough)
+        hurried = self._hurried(self._asked, offer.queries - self._if_mended(offer, standing).floor)
+        return self._allowance(max(usual, hurried, _LEAST_BATCH, len(urgent)))
+
+    def _learning_pays(self, offer: Offer, standing: Standing, size: int, urgent: Rows) -> bool:
+        """Return whether a learning round of this `size` is better than taking `offer` now."""
+        room, _, rounds = self._pace
         if rounds == 1 or (room is not None and room < _LEAST_BATCH):
-            return 0
+            return False
         # Rows that a check would ask outright are better asked a few at a time, to learn from.
-        outright = np.isinf(offer.rates).mean() * len(self._open)
-        excess = offer.queries - self._cost(self._beliefs.calibration.blind, standing, offer)
+        outright = float(np.isinf(offer.rates).mean()) * len(self._open)
+        excess = offer.queries - self._if_mended(offer, standing).offer(None).queries
         if rounds is not None and rounds <= CHECK_ROUNDS:
-            return size if max(excess, outright) > _DIRE * max(self._asked, size) else 0
+            return max(excess, outright) > _DIRE * max(self._asked, size)
         power = _POWER if offer.wrong == self._wrong else 2 * _POWER
-        return size if power * excess > self._asked or outright > size or urgent.size else 0
+        return power * excess > self._asked or outright > size or urgent.size > 0
 
     def _hurried(self, answers: int, excess: float) -> float:
         """Return a round's size if learning is to cease to pay before the counted rounds end.

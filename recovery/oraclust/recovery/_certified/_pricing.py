@@ -31,6 +31,10 @@ class Offer(NamedTuple):
     spread: float
     """The standard deviation of the log-wealth that it gains."""
 
+    def beats(self, other: "Offer") -> bool:
+        """Return whether it shows more, or as much for less."""
+        return (self.wrong, self.queries) < (other.wrong, other.queries)
+
 
 class Prices:
     """Ways to rule out `wrong` wrong labels, among `unasked` rows of which `doubts` is a sample."""
@@ -46,21 +50,28 @@ class Prices:
         self._support = float(standing.supports[:wrong].mean())
         self._wrong = wrong
 
+    @property
+    def floor(self) -> float:
+        """The queries that it would take if no guess were in doubt."""
+        return float(self._counts.sum() * -np.expm1(-self._least_duration))
+
+    @property
+    def _least_duration(self) -> float:
+        return max(self._deficit - self._wrong * self._support, 1e-3) / self._wrong
+
     def offer(self, room: int | None) -> Offer:
         """Return the cheapest way, or else the most that `room` queries rule out."""
         total, wrong = self._counts.sum(), self._wrong
-        need = max(self._deficit - wrong * self._support, 1e-3)
-        offer = self._best(wrong, np.inf, need / wrong)
+        offer = self._best(wrong, np.inf, self._least_duration)
         if room is not None and min(offer.queries, total - wrong + 1) > room:
             return self._best(wrong, room, max(room, 1) / total / 4)
         return offer
 
     def _best(self, wrong: int, room: float, scale: float) -> Offer:
+        """Search durations around `scale` for the least bound within `room`, at least cost."""
         durations = scale * _DURATIONS
-        asked = -np.expm1(-_RATES * durations[:, None])  # by duration and rate
-        lost = durations[:, None] * (1 - asked) - asked * (1 / _RATES + np.log1p(-1 / _RATES))
-        lost = np.maximum(lost, 0)
-        # From here on by duration, worth, band and rate.
+        asked, lost = _chances_and_losses(durations)
+        # By duration, worth, band and rate.
         worths = (_WORTHS / (scale * wrong) * min(room, scale * self._counts.sum()))[:, None, None]
         costs = self._counts[:, None] * asked[:, None, None]
         choices = (costs + worths * self._errors[:, None] * lost[:, None, None]).argmin(axis=3)
@@ -78,3 +89,10 @@ class Prices:
             rates[self._bands],
             float(spread),
         )
+
+
+def _chances_and_losses(durations: Floats) -> tuple[Floats, Floats]:
+    """Return, by duration and rate, a row's chance of being asked and its cost if it is wrong."""
+    asked = -np.expm1(-_RATES * durations[:, None])
+    lost = durations[:, None] * (1 - asked) - asked * (1 / _RATES + np.log1p(-1 / _RATES))
+    return asked, np.maximum(lost, 0)

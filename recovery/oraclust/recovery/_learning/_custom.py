@@ -1,5 +1,6 @@
 """A user's scikit-learn classifier in place of the built-in committee."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,9 @@ from oraclust.errors import InvalidInput
 from .._types import Clusters, Rows
 from ._learner import Guesses, Singles
 
-_TRIAL_ROWS = 100
+_TRIAL_ROWS = 300
+_TRIAL_CLASSES = range(2, 31)  # some models are made for one number of classes
+_PATIENCE = 200  # answers, after which a model that still fails is reported
 _HEDGE = 1e-4
 
 
@@ -31,27 +34,54 @@ def seeded_copy(model: Any, seed: int) -> Any:
 
 
 class CustomModel:
-    """The `Learner` that fits a copy of `model` to the points as they are."""
+    """The `Learner` that fits a copy of `model` to the points as they are.
+
+    Many models need two classes, or several rows of each. While one fails, the nearest answered
+    row stands in for it: answers have been bought by then, and a model affects only the cost.
+    """
 
     def __init__(self, model: Any, points: NDArray[np.floating[Any]], seed: int) -> None:
         self._model = seeded_copy(model, seed)
+        pairwise = [k for k in self._model.get_params() if k.endswith("decision_function_shape")]
+        self._model.set_params(**dict.fromkeys(pairwise, "ovr"))  # one score for each class
         self._points = points
-        trial = np.arange(_TRIAL_ROWS) % len(points)
-        try:
-            self._fitted = clone(self._model).fit(points[trial], np.arange(_TRIAL_ROWS) % 2)
-            self._logits(trial)
-        except Exception as error:
-            raise InvalidInput(f"the model fails on a sample of the points: {error}") from error
+        self._warned = False
+        self._try_out()
 
     def fit(self, rows: Rows, clusters: Clusters) -> None:
-        points = self._points[rows]
+        self._taught = self._points[rows], clusters
         try:
-            self._fitted = clone(self._model).fit(points, clusters)
-            self._logits(rows[:1])
-        except ValueError:  # many need two classes, or several rows of each, and must wait for them
-            self._fitted = KNeighborsClassifier(1).fit(points, clusters)
+            self._fitted = clone(self._model).fit(*self._taught)
+        except Exception as error:
+            self._stand_in(error)
 
     def guess(self, rows: Rows) -> Guesses:
+        try:
+            return self._guess(rows)
+        except Exception as error:
+            self._stand_in(error)
+            return self._guess(rows)
+
+    def _try_out(self) -> None:
+        errors, trial = [], np.arange(_TRIAL_ROWS)
+        rows = trial % len(self._points)
+        for classes in _TRIAL_CLASSES:
+            try:
+                self._fitted = clone(self._model).fit(self._points[rows], trial % classes)
+                self._guess(rows)
+                return
+            except Exception as error:
+                errors.append(error)
+        raise InvalidInput(f"the model fails on a sample of the points: {errors[0]}") from errors[0]
+
+    def _stand_in(self, error: Exception) -> None:
+        self._fitted = KNeighborsClassifier(1).fit(*self._taught)
+        if len(self._taught[1]) >= _PATIENCE and not self._warned:
+            self._warned = True
+            message = f"the model failed, so the nearest answered row stands in for it: {error}"
+            warnings.warn(message, RuntimeWarning, stacklevel=1)
+
+    def _guess(self, rows: Rows) -> Guesses:
         columns, odds = Guesses.by(self._logits, rows, len(self._fitted.classes_))
         return Guesses(self._fitted.classes_[columns], odds)
 
@@ -66,5 +96,5 @@ class CustomModel:
         else:
             logits = 4 * (model.predict(points)[:, None] == model.classes_)
         if logits.shape != (len(rows), len(model.classes_)):
-            raise InvalidInput("the model must give one score for each class")
+            raise ValueError("it must give one score for each class")
         return np.nan_to_num(np.asarray(logits, dtype=np.float32), posinf=1e30, neginf=-1e30)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import RidgeClassifier
 from sklearn.neighbors import KNeighborsClassifier
@@ -14,6 +15,7 @@ from .._types import Mask
 from ._custom import seeded_copy
 
 _TRIAL_ROWS = 4000
+_LARGEST = 1e30  # trees work in single precision
 _MOST_ROWS = 100_000
 _MOST_TREE_CELLS = 2**20  # rows × classes
 
@@ -27,9 +29,14 @@ def fit_classifier(
     """
     order = np.random.default_rng(seed).permutation(len(points))
     rows = np.union1d(order[:_MOST_ROWS], np.flatnonzero(asked))
-    if model is None:
+    if len(np.unique(labels)) == 1:
+        model = DummyClassifier()  # most others refuse a single class
+    elif model is None:
         rivals = [KNeighborsClassifier(1)]
-        if len(rows) * len(np.unique(labels)) <= _MOST_TREE_CELLS:
+        if (
+            len(rows) * len(np.unique(labels)) <= _MOST_TREE_CELLS
+            and np.abs(points).max() < _LARGEST
+        ):
             rivals.insert(0, ExtraTreesClassifier())
         rivals += [make_pipeline(StandardScaler(), m) for m in (rivals[-1], RidgeClassifier())]
         trial = order[:_TRIAL_ROWS]
