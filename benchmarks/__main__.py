@@ -5,7 +5,7 @@ import os
 import platform
 from pathlib import Path
 
-from . import certified, commands, fooling, hull, service
+from . import certified, commands, fooling, hull, margins, service
 
 SUITES = {
     "certified": certified.figures,
@@ -13,6 +13,8 @@ SUITES = {
     "scale": certified.scale,
     "fooling": fooling.figures,
     "hull": hull.figures,
+    "margins": margins.figures,
+    "published": margins.published,
     "service": service.figures,
     "commands": commands.figures,
 }

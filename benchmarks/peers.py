@@ -1,5 +1,7 @@
 """Two outside peers of the certified mode. Each gets an advantage that only hindsight gives."""
 
+import warnings
+
 import numpy as np
 from BARGAIN import BARGAIN_A
 from BARGAIN.models.AbstractModels import Oracle, Proxy
@@ -12,6 +14,8 @@ from sklearn.kernel_ridge import KernelRidge
 
 from .figure import timed
 from .sets import Data
+
+warnings.filterwarnings("ignore", "The number of unique classes")  # in the first few rounds
 
 
 class RidgeVotes(ClassifierMixin, BaseEstimator):

@@ -41,3 +41,10 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings]
+
+
+def test_the_tests_that_the_manual_names_exist():
+    named = re.findall(r"`(test_\w+)`", (ROOT / "docs/paper.md").read_text())
+    code = "".join(path.read_text() for path in ROOT.glob("tests/recovery/*.py"))
+    assert len(named) > 10
+    assert [name for name in named if f"def {name}(" not in code] == []

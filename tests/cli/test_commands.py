@@ -169,3 +169,39 @@ def test_nothing_is_assumed_by_default_and_a_short_budget_is_foretold(oraclust, 
     finished = as_json(oraclust, *command, "--max-queries", "1000")
     assert (finished["guarantee"]["max_error"], finished["cached"]) == (0.01, 0)
     assert (pd.read_csv(tmp_path / "out.csv").label != CLUSTERS).mean() <= 0.01
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--metric-margin", "0.5", "--metric", "cityblock", "--pairs"],
+        ["--hull-margin", "1", "--method", "cheatrec"],
+        ["--assume", "spherical=2"],
+        ["--assume", "svm=1,100"],
+        ["--assume", "concepts=concepts.csv"],
+    ],
+    ids=" ".join,
+)
+def test_each_kind_of_assumption(oraclust, tmp_path, options):
+    points, labels = datasets.spheres(500, margin=2, seed=0)
+    pd.DataFrame(points).assign(label=labels).add_prefix("c").to_csv(
+        tmp_path / "s.csv", index=False
+    )
+    pd.get_dummies(labels, "in", dtype=int).to_csv(tmp_path / "concepts.csv", index=False)
+    summary = as_json(
+        oraclust, "recover", "s.csv", "--label-column", "clabel", "--trust-margin", *options
+    )
+    assert (summary["wrong"], summary["origins"]["unknown"]) == (0, 0)
+    assert summary["queries"] < 250
+
+
+def test_margin_names_a_margin_that_holds(oraclust):
+    out, _ = oraclust.run("margin", "points.csv", "--label-column", "group")
+    measured = as_json(oraclust, "margin", "points.csv", "--label-column", "group")
+    advised = float(out.split("--hull-margin ")[1].split()[0].rstrip("."))
+
+    assert 0.2 < advised < measured["hull_margin"] < 1.01 * advised
+    assert "can only overstate" in out
+    for cluster in measured["clusters"]:
+        outsider, *members = CLUSTERS[list(map(int, cluster["hull_limited_by"]))]
+        assert {str(label) for label in members} == {cluster["label"]} != {str(outsider)}

@@ -23,7 +23,7 @@ from oraclust.errors import (
     SourceFailed,
     Unavailable,
 )
-from oraclust.recovery import HullMargin, datasets, recover
+from oraclust.recovery import HullMargin, MetricMargin, datasets, recover
 from oraclust.server import serve_in_background
 from oraclust.server.sources import Answer, Failed
 from tests.processes import free_address
@@ -314,10 +314,35 @@ def test_a_slow_source_is_asked_in_at_most_fifteen_rounds(tmp_path):
     digits, numbers = load_digits(return_X_y=True)
     vendor = Vendor(tmp_path / "books", numbers.tolist())
     vendor.slow = True
-    with (
-        serve_in_background({"sources": {"s": vendor}}) as server,
-        connect(server.address) as client,
-    ):
+    config = {"ledger": f"sqlite:///{tmp_path}/db", "sources": {"s": vendor}}
+    with serve_in_background(config) as server, connect(server.address) as client:
         result = open_run(client).recover(digits, ids=range(len(digits)), seed=0)
     assert result.usage.rounds <= 15
     assert len(vendor.billed()) == result.usage.queries
+
+
+@pytest.mark.parametrize("assume", [MARGIN, None], ids=repr)
+def test_a_source_of_pairs_serves_a_recovery_that_resumes_and_is_cached(tmp_path, assume):
+    ITEMS.to_csv(path := tmp_path / "items.csv", index=False)
+    source = {"kind": "file", "path": path, "label_column": "kind", "id_column": "key"}
+    sources = {"s": source | {"pairs_only": True, "price": "1"}}
+    config = {"ledger": f"sqlite:///{tmp_path}/db", "sources": sources}
+    with serve_in_background(config) as server, connect(server.address) as client:
+        with pytest.raises(InvalidInput, match="only same-cluster questions"):
+            open_run(client).labels(IDS[:1])
+        with pytest.raises(BudgetExhausted):
+            open_run(client, max_cost=9).recover(assume=assume, seed=0)
+        first = open_run(client, max_cost=2000).recover(assume=assume, seed=0)
+        assert open_run(client, max_cost=2000).recover(assume=assume).usage == first.usage
+        second = open_run(client, "next", max_cost=0).recover(**EXACT)
+
+    assert (first.usage.cached, second.usage.cached) == (0, first.usage.queries)
+    assert len(set(zip(second.labels, TRUTH, strict=True))) == len(set(second.labels)) == 5
+
+
+def test_points_may_be_any_objects(client):
+    points = [{f"tag {label}", "shared"} for label in TRUTH[:200]]
+    assume = MetricMargin(1, lambda a, b: len(a ^ b))
+    for _ in range(2):
+        result = open_run(client).recover(points, ids=IDS[:200], assume=assume, max_error=None)
+        assert (result.labels.tolist(), result.usage.queries) == (TRUTH[:200], 5)

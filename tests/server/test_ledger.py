@@ -208,7 +208,9 @@ async def test_a_recovery_is_pinned_and_its_rounds_kept_in_order(ledger_url):
         assert await ledger.start_recovery(run, {"gamma": "1"}, "items", None, ["new"]) == seed
         rounds = [(place, questions) for place, _, questions in await ledger.rounds(run)]
         assert rounds == [(Round(0), ["k"]), (Round(2, 7), ["b", "a"]), (Round(10, 7), ["b", "a"])]
-        assert {item.question for item in await ledger.cached_labels(run, {"a", "z"})} == {"a"}
+        assert {item.question for item in await ledger.cached(run, {"a", "z"}, pairs=False)} == {
+            "a"
+        }
         with pytest.raises(InvalidInput, match=r"gamma \(1 then, 2 now\)"):
             await ledger.start_recovery(run, {"gamma": "2"}, "items", None, [])
         for _ in range(2):

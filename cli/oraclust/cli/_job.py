@@ -9,10 +9,11 @@ from tempfile import TemporaryDirectory
 
 from oraclust.client import Client, Points, SourceInfo, connect
 from oraclust.errors import AssumptionViolated, BudgetExhausted, InvalidInput, OraclustError
-from oraclust.recovery import HullMargin, OnProgress, Options, Result
+from oraclust.recovery import OnProgress, Options, Result
 from oraclust.tables import Table, check_destination, read_table, write_labels
 
 from . import _points
+from ._assuming import assumption
 from ._connecting import DEFAULT_CONFIG, embedded
 from ._progress import progress_bar
 from ._summary import Summary
@@ -27,7 +28,12 @@ class Job:
     file: Path | None
     output: Path | None
     hull_margin: float | None
+    metric_margin: float | None
+    assume: str | None
+    metric: str | None
+    method: str | None
     trust_margin: bool
+    pairs: bool
     max_error: float | None
     confidence: float
     label_column: str | None
@@ -64,6 +70,9 @@ class Job:
         if written:
             write_labels(written, points.ids, result.labels.tolist(), result.origin)
         truth = table.labels(self.label_column) if table and self.label_column else None
+        if truth and self.pairs:  # clusters have numbers, so give the true labels those
+            numbers = {truth[row]: label for row, label in result.answers.items()}
+            truth = [None if label is None else numbers.get(label, label) for label in truth]
         Summary(name, points, result, currency, truth, written, error).print(self.as_json)
         if error:
             raise error
@@ -78,7 +87,10 @@ class Job:
             (rehearsal and not self.file, "--label-column needs a FILE of points"),
             (self.id_column and not self.file, "--id-column needs a FILE of points"),
             (self.trust_margin and self.max_error is not None, "--trust-margin skips --max-error"),
-            (self.trust_margin and self.hull_margin is None, "--trust-margin needs --hull-margin"),
+            (
+                self.pairs and not rehearsal,
+                "--pairs is for a rehearsal: a source speaks for itself",
+            ),
         ]:
             if fault:
                 raise InvalidInput(message)
@@ -86,9 +98,13 @@ class Job:
             raise InvalidInput(f"the output would overwrite the points in {self.file}")
 
     def _options(self) -> Options:
+        margins = self.hull_margin, self.metric_margin
+        assume = assumption(self.assume, *margins, metric=self.metric, method=self.method)
+        if self.trust_margin and not assume:
+            raise InvalidInput("--trust-margin needs an assumption, such as --hull-margin")
         max_error = 0.01 if self.max_error is None else self.max_error
         return Options(
-            assume=None if self.hull_margin is None else HullMargin(self.hull_margin),
+            assume=assume,
             max_error=None if self.trust_margin else max_error,
             confidence=self.confidence,
             batch_size=self.batch_size,
@@ -101,6 +117,7 @@ class Job:
             from oraclust.server.sources import FileSource
 
             source = FileSource(table, self.label_column, self.id_column or table.find("id"))
+            source.pairs_only = self.pairs
             with TemporaryDirectory(prefix="oraclust-") as folder:
                 ledger = self.ledger or Path(folder, "ledger.db")
                 with embedded({"sources": {_REHEARSAL: source}}, ledger) as client:
@@ -115,11 +132,12 @@ class Job:
             raise InvalidInput("give --server HOST:PORT, or --config FILE for an embedded server")
 
     def _points(self, client: Client, source: SourceInfo, table: Table | None) -> Points:
-        wanted = None if self.features is None else [f.strip() for f in self.features.split(",")]
         if table is None:
-            return _points.from_source(client, source, wanted)
+            return _points.from_source(client, source, self.features)
         id_column = self.id_column or _points.id_column_of(table, source)
-        points = _points.from_table(table, source, id_column, wanted)
+        points = _points.from_table(
+            table, id_column, [source.id_column, source.label_column], self.features
+        )
         if id_column is None and self.label_column is None:
             _points.check_row_for_row(client, source, points, table)
         return points
@@ -127,7 +145,16 @@ class Job:
     def _name(self, source: SourceInfo, points: Points, options: Options) -> str:
         """Return a name that changes with all that a run pins, and not with its limits."""
         digest = sha256(
-            repr((source.version, source.revision, source.slow, options, self.seed)).encode()
+            repr(
+                (
+                    source.version,
+                    source.revision,
+                    source.slow,
+                    source.pairs_only,
+                    options,
+                    self.seed,
+                )
+            ).encode()
         )
         digest.update("\n".join(points.ids).encode())
         digest.update(points.values.tobytes())

@@ -8,11 +8,12 @@ from oraclust.errors import InvalidInput
 from oraclust.tables import Table
 
 
-def from_source(client: Client, source: SourceInfo, wanted: list[str] | None) -> Points:
-    """Return the source's own points, or their `wanted` features."""
+def from_source(client: Client, source: SourceInfo, names: str | None) -> Points:
+    """Return the source's own points, or the features that `names` lists."""
     points = client.points(source.name)
-    if wanted is None:
+    if names is None:
         return points
+    wanted = [name.strip() for name in names.split(",")]
     positions = {name.strip().casefold(): at for at, name in enumerate(points.features)}
     if missing := [name for name in wanted if name.casefold() not in positions]:
         raise InvalidInput(
@@ -22,13 +23,13 @@ def from_source(client: Client, source: SourceInfo, wanted: list[str] | None) ->
 
 
 def from_table(
-    table: Table, source: SourceInfo, id_column: str | None, wanted: list[str] | None
+    table: Table, id_column: str | None, besides: list[str | None], names: str | None
 ) -> Points:
-    """Return a file's points. Its id and label columns, and the source's, are never features."""
-    reserved = [name for name in (id_column, source.id_column, source.label_column) if name]
+    """Return a file's points. Its id column and the columns `besides` are never features."""
+    reserved = [name for name in (id_column, *besides) if name]
     features = table.features(besides=reserved)
-    if wanted is not None:
-        features = [table.column(name) for name in wanted]
+    if names is not None:
+        features = [table.column(name.strip()) for name in names.split(",")]
         if barred := [name for name in reserved if table.find(name) in features]:
             raise InvalidInput(f"the column {barred[0]!r} holds ids or labels, so it is no feature")
     return Points(table.ids(id_column), features, table.numbers(features))

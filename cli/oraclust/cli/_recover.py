@@ -21,8 +21,25 @@ def recover(
         float | None,
         Option(metavar="G", help="Assume this convex hull margin. By default, nothing is assumed."),
     ] = None,
+    metric_margin: Annotated[
+        float | None, Option(metavar="G", help="Assume this one-versus-all margin.")
+    ] = None,
+    assume: Annotated[
+        str | None,
+        Option(
+            metavar="KIND",
+            help="Assume spherical=G, ellipsoidal=G, svm=MARGIN,DIAMETER, center-proximity=ALPHA, "
+            "perturbation-resilience=EPSILON, boxes or concepts=FILE.",
+        ),
+    ] = None,
+    metric: Annotated[
+        str | None, Option(metavar="NAME", help="SciPy's, or precomputed. [default: euclidean]")
+    ] = None,
+    method: Annotated[
+        str | None, Option(metavar="NAME", help="A published algorithm: cheatrec or mrec.")
+    ] = None,
     trust_margin: Annotated[
-        bool, Option("--trust-margin", help="Skip the margin's check.")
+        bool, Option("--trust-margin", help="Skip the assumption's check.")
     ] = False,
     max_error: Annotated[
         float | None,
@@ -32,6 +49,9 @@ def recover(
     label_column: Annotated[
         str | None, Option(metavar="NAME", help="Rehearse: let this column of FILE be the oracle.")
     ] = None,
+    pairs: Annotated[
+        bool, Option("--pairs", help="Rehearse with same-cluster questions only.")
+    ] = False,
     server: ServerOption = None,
     source: Annotated[str | None, Option(metavar="NAME", help="The source to ask.")] = None,
     run: Annotated[

@@ -77,7 +77,7 @@ class Summary:
 
     def _print_witness(self, witness: list[int]) -> None:
         answers = self.result.answers
-        say(f"After {self.result.usage.queries:,} queries, these rows contradict the margin:")
+        say(f"After {self.result.usage.queries:,} queries, these rows show the contradiction:")
         print_table(
             ["row", "id", "answer"],
             (

@@ -78,7 +78,7 @@ class AsyncRun:
 
     async def recover(
         self,
-        X: ArrayLike | None = None,
+        X: ArrayLike | Sequence[object] | None = None,
         *,
         ids: Iterable[Id] | None = None,
         assume: Assumption | None = None,

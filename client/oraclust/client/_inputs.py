@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from oraclust.recovery import Label, Options, as_points, read_known, whole_number
+from oraclust.recovery import Label, Options, read_known, whole_number
 from oraclust.v1 import oracle_pb2 as pb
 from oraclust.wire import MAX_BATCH
 
@@ -21,7 +21,7 @@ from ._ids import Id, as_row_ids
 class Inputs:
     """A recovery's inputs, checked."""
 
-    points: NDArray[np.floating[Any]]
+    points: NDArray[Any]
     ids: list[str]
     options: Options
     known: dict[int, Label | None]
@@ -30,14 +30,14 @@ class Inputs:
     @classmethod
     def checked(
         cls,
-        X: ArrayLike,
+        X: ArrayLike | Sequence[object],
         ids: Iterable[Id],
         options: Options,
         known: Mapping[int, Label | None] | None,
         seed: int | None,
     ) -> "Inputs":
         """Return the inputs, or raise `InvalidInput`."""
-        points = as_points(X)
+        points = options.points(X)
         rows = len(points)
         return cls(
             points,
@@ -49,10 +49,9 @@ class Inputs:
 
     def requests(self, run: str) -> list[pb.StartRecoveryRequest]:
         """Return the messages that pin these inputs to `run`."""
-        values = np.ascontiguousarray(self.points, f"<f{self.points.itemsize}")
         pinned = {name: _described(value) for name, value in vars(self.options).items()} | {
-            "shape": "{} × {}".format(*values.shape),
-            "points": sha256(values.data).hexdigest(),
+            "shape": " × ".join(map(str, self.points.shape)),
+            "points": _points_digest(self.points),
             "ids": _digest(self.ids),
             "known": _digest(sorted(self.known.items())) if self.known else "None",
         }
@@ -66,9 +65,21 @@ class Inputs:
 def _described(option: Any) -> str:
     """Return text that is the same in every process, and differs between different options."""
     if not hasattr(option, "get_params"):
-        return repr(option)
-    settings = re.sub(r" at 0x[0-9a-f]+", "", repr(sorted(option.get_params().items())))
+        return _steady(option)
+    settings = _steady(sorted(option.get_params().items()))
     return f"{type(option).__name__}, with settings of the digest {_digest(settings)[:16]}"
+
+
+def _steady(value: object) -> str:
+    """Return `repr(value)`, less what differs between processes: addresses, and a set's order."""
+    text = repr(sorted(map(_steady, value)) if isinstance(value, Set) else value)
+    return re.sub(r" at 0x[0-9a-f]+", "", text)
+
+
+def _points_digest(points: NDArray[Any]) -> str:
+    if points.dtype.kind == "f":
+        return sha256(np.ascontiguousarray(points, f"<f{points.itemsize}").data).hexdigest()
+    return _digest(list(map(_steady, points.tolist())))
 
 
 def _digest(document: object) -> str:

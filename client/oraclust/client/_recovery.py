@@ -6,15 +6,26 @@ from functools import partial
 from importlib.metadata import version
 from itertools import groupby
 from operator import attrgetter
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from oraclust.audit import labels_digest
 from oraclust.errors import BudgetExhausted, InvalidInput, OraclustError, Unavailable
-from oraclust.recovery import Label, Labels, OnProgress, Options, Recovery, Result, drive_async
+from oraclust.recovery import (
+    Label,
+    Labels,
+    OnProgress,
+    Options,
+    Pairs,
+    Questions,
+    Recovery,
+    Result,
+    drive_async,
+)
 from oraclust.v1 import oracle_pb2 as pb
-from oraclust.wire import optional
+from oraclust.wire import Pair, decode_questions, items_of, optional
 
 from ._core import Core, batches
 from ._ids import Id
@@ -22,11 +33,13 @@ from ._inputs import Inputs
 
 _ROUNDS_WHEN_SLOW = 15
 
+_Answers: TypeAlias = dict[tuple[int, ...], Label | None]  # by the sorted rows of each question
+
 
 async def recover(
     core: Core,
     run: str,
-    X: ArrayLike | None,
+    X: ArrayLike | Sequence[object] | None,
     ids: Iterable[Id] | None,
     options: Options,
     known: Mapping[int, Label | None] | None,
@@ -46,7 +59,7 @@ async def recover(
         options = replace(options, target_rounds=_ROUNDS_WHEN_SLOW)
     compute = core.connection.compute
     remote = _Remote(core, run, await compute(Inputs.checked, X, ids, options, known, seed))
-    machine, recorded = await remote.start()
+    machine, recorded = await remote.start(source.pairs_only)
     try:
         for number, requests in recorded.items():
             await remote.replay(machine, number, requests)
@@ -76,7 +89,7 @@ class _Remote:
         self._round = 0
         self._rows: dict[str, int] = {}  # of the ids that have been asked about
 
-    async def start(self) -> tuple[Recovery, dict[int, list[pb.QueryRequest]]]:
+    async def start(self, pairs: bool) -> tuple[Recovery, dict[int, list[pb.QueryRequest]]]:
         """Return a machine that knows round 0, the cached answers, and the rounds to replay."""
         inputs = self._inputs
         pinning = await self._compute(inputs.requests, self._run)
@@ -85,13 +98,16 @@ class _Remote:
             "StreamRounds", pb.StreamRoundsRequest(run=self._run)
         )
         requests = [part.batch for part in parts]
-        if asked := {question.label_of for request in requests for question in request.questions}:
+        if asked := {i for r in requests for q in decode_questions(r) for i in items_of(q)}:
             self._rows = {item: row for row, item in enumerate(inputs.ids) if item in asked}
         rounds = {number: list(group) for number, group in groupby(requests, attrgetter("round"))}
 
-        known = dict(inputs.known)
-        await self._gather(rounds.pop(0, []), into=known)
-        build = partial(Recovery, inputs.points, known=known, seed=seed, **vars(inputs.options))
+        cached: _Answers = {}
+        await self._gather(rounds.pop(0, []), into=cached)
+        in_hand: dict[str, Any] = {"known": inputs.known, "pairs": True, "verdicts": cached}
+        if not pairs:
+            in_hand = {"known": inputs.known | {row: label for (row,), label in cached.items()}}
+        build = partial(Recovery, inputs.points, seed=seed, **in_hand, **vars(inputs.options))
         return await self._compute(build), rounds
 
     async def replay(
@@ -101,14 +117,16 @@ class _Remote:
         self._round = number
         await self._tell(machine, requests, await self._answers(machine, requests))
 
-    async def ask(self, machine: Recovery, questions: Labels) -> list[Label | None]:
+    async def ask(self, machine: Recovery, questions: Questions) -> list[Label | None]:
         """Return the answers to a new round."""
         self._round += 1
-        rows = questions.rows.tolist()
-        ids = [self._inputs.ids[row] for row in rows]
-        self._rows.update(zip(ids, rows, strict=True))
-        answers = await self._answers(machine, batches(self._run, ids, self._round, questions.room))
-        return [answers[row] for row in rows]
+        ids, asked = self._inputs.ids, questions.rows.reshape(len(questions), -1).tolist()
+        self._rows.update((ids[row], row) for rows in asked for row in rows)
+        sent = [Pair(ids[r[0]], ids[r[1]]) if len(r) == 2 else ids[r[0]] for r in asked]
+        answers = await self._answers(
+            machine, batches(self._run, sent, self._round, questions.room)
+        )
+        return [answers[tuple(sorted(rows))] for rows in asked]
 
     async def finish(self, result: Result) -> None:
         """Enter the result in the audit log."""
@@ -134,11 +152,9 @@ class _Remote:
         usage = replace(result.usage, queries=run.queries, cached=run.cached, cost=run.cost)
         return replace(result, usage=usage)
 
-    async def _answers(
-        self, machine: Recovery, requests: Sequence[pb.QueryRequest]
-    ) -> dict[int, Label | None]:
+    async def _answers(self, machine: Recovery, requests: Sequence[pb.QueryRequest]) -> _Answers:
         """Return a round's answers. If any fails, the machine still gets the others."""
-        answers: dict[int, Label | None] = {}
+        answers: _Answers = {}
         try:
             await self._gather(requests, into=answers)
         except OraclustError:
@@ -146,17 +162,15 @@ class _Remote:
             raise
         return answers
 
-    async def _gather(
-        self, requests: Sequence[pb.QueryRequest], into: dict[int, Label | None]
-    ) -> None:
+    async def _gather(self, requests: Sequence[pb.QueryRequest], into: _Answers) -> None:
         for request in requests:
             failure = None
             replies = await self._connection.query(request)
-            for question, reply in zip(request.questions, replies, strict=True):
+            for question, reply in zip(decode_questions(request), replies, strict=True):
                 if isinstance(reply, OraclustError):
                     failure = failure or reply
                 else:
-                    into[self._rows[question.label_of]] = reply
+                    into[tuple(sorted(self._rows[item] for item in items_of(question)))] = reply
                     failure = failure or self._mistyped(reply)
             if failure:
                 raise failure
@@ -174,7 +188,8 @@ class _Remote:
         self,
         machine: Recovery,
         requests: Sequence[pb.QueryRequest],
-        answers: Mapping[int, Label | None],
+        answers: _Answers,
     ) -> None:
-        questions = Labels(np.array(list(answers)), optional(requests[0], "room"))
+        rows, room = np.array(list(answers)), optional(requests[0], "room")
+        questions = Pairs(rows, room) if rows.shape[-1] == 2 else Labels(rows.ravel(), room)
         await self._compute(machine.tell, questions, list(answers.values()))

@@ -104,7 +104,7 @@ class Run:
 
     def recover(
         self,
-        X: ArrayLike | None = None,
+        X: ArrayLike | Sequence[object] | None = None,
         *,
         ids: Iterable[Id] | None = None,
         assume: Assumption | None = None,

@@ -27,6 +27,8 @@ class SourceInfo:
     """Changes when any item does, if the source can tell."""
     slow: bool
     """Whether each round of questions is a wait."""
+    pairs_only: bool
+    """Whether it answers only same-cluster questions."""
 
     @classmethod
     def decode(cls, source: pb.Source) -> "SourceInfo":
@@ -39,6 +41,7 @@ class SourceInfo:
             size=optional(source, "size"),
             revision=source.revision,
             slow=source.slow,
+            pairs_only=source.pairs_only,
         )
 
 

@@ -107,6 +107,7 @@ class Source(google.protobuf.message.Message):
     SIZE_FIELD_NUMBER: builtins.int
     REVISION_FIELD_NUMBER: builtins.int
     SLOW_FIELD_NUMBER: builtins.int
+    PAIRS_ONLY_FIELD_NUMBER: builtins.int
     name: builtins.str
     """Its name in the server's configuration."""
     version: builtins.str
@@ -123,6 +124,8 @@ class Source(google.protobuf.message.Message):
     """Changes when any item does. Empty if the source cannot tell."""
     slow: builtins.bool
     """Whether each round of questions is a wait, so that a recovery should use few."""
+    pairs_only: builtins.bool
+    """Whether it answers only same-cluster questions, so that a recovery must ask those."""
     def __init__(
         self,
         *,
@@ -134,9 +137,10 @@ class Source(google.protobuf.message.Message):
         size: builtins.int | None = ...,
         revision: builtins.str = ...,
         slow: builtins.bool = ...,
+        pairs_only: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_size", b"_size", "size", b"size"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_size", b"_size", "id_column", b"id_column", "label_column", b"label_column", "name", b"name", "price_micros", b"price_micros", "revision", b"revision", "size", b"size", "slow", b"slow", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_size", b"_size", "id_column", b"id_column", "label_column", b"label_column", "name", b"name", "pairs_only", b"pairs_only", "price_micros", b"price_micros", "revision", b"revision", "size", b"size", "slow", b"slow", "version", b"version"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["_size", b"_size"]) -> typing.Literal["size"] | None: ...
 
 global___Source = Source

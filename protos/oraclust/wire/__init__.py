@@ -23,6 +23,7 @@ from ._questions import (
     decode_replies,
     encode_questions,
     encode_replies,
+    items_of,
 )
 
 __all__ = [
@@ -50,6 +51,7 @@ __all__ = [
     "encode_status",
     "from_micros",
     "is_loopback",
+    "items_of",
     "optional",
     "to_micros",
 ]

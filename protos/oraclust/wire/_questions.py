@@ -27,6 +27,11 @@ Value: TypeAlias = str | int | bool | None
 Reply: TypeAlias = Value | OraclustError
 
 
+def items_of(question: Question) -> tuple[str, ...]:
+    """Return the ids that a question is about."""
+    return (question,) if isinstance(question, str) else question
+
+
 def encode_questions(questions: Iterable[Question], into: oracle_pb2.QueryRequest) -> None:
     """Add `questions` to a request."""
     add = into.questions.add

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ._types import Clusters, Rows
+from ._types import Clusters, Floats, Rows
 
 
 class Pace(NamedTuple):
@@ -42,6 +42,12 @@ class Course(Protocol):
 
     def next_rows(self, pace: Pace) -> Rows:
         """Return unasked rows, the most urgent first. The loop cuts them to its batch and room."""
+
+    def implied(self, rows: Rows) -> Clusters:
+        """Return the cluster that each unasked row must be in, or `OPEN`."""
+
+    def remoteness(self, rows: Rows) -> Floats:
+        """Score by row and answered cluster how unlikely they are to go together."""
 
     def prepare(self, pace: Pace) -> None:
         """Commit to the round that `next_rows` gave, just before its answers enter the array."""

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from oraclust.errors import OraclustError, SourceFailed
 
 from ._machine import Recovery
-from ._questions import Labels
+from ._questions import Questions
 from ._result import Progress, Result
 from ._types import Label
 
@@ -18,7 +18,7 @@ OnProgress: TypeAlias = Callable[[Progress], object]
 
 def drive(
     machine: Recovery,
-    oracle: Callable[[Labels], Iterable[Label | None]],
+    oracle: Callable[[Questions], Iterable[Label | None]],
     on_progress: OnProgress | None = None,
 ) -> Result:
     """Put each round's questions to `oracle` until `machine` is complete."""
@@ -43,7 +43,7 @@ def drive(
 
 async def drive_async(
     machine: Recovery,
-    oracle: Callable[[Labels], Awaitable[Iterable[Label | None]]],
+    oracle: Callable[[Questions], Awaitable[Iterable[Label | None]]],
     on_progress: OnProgress | None = None,
     compute: Callable[..., Awaitable[Any]] = asyncio.to_thread,
 ) -> Result:

@@ -12,7 +12,7 @@ from ._check import SpotCheck
 from ._course import Outlook, Pace, random_stream
 from ._options import Options
 from ._strategy import Strategy
-from ._types import OPEN, Clusters, Rows
+from ._types import OPEN, Clusters, Floats, Rows
 
 _PICKING, _CHECKING = 0, 1
 
@@ -30,14 +30,22 @@ class Exact:
 
     @property
     def complete(self) -> bool:
-        return self._strategy.worth_checking and not self._left_to_check().size
+        return self._settled and not self._left_to_check().size
 
     def next_rows(self, pace: Pace) -> Rows:
-        if self._strategy.worth_checking:
+        if self._settled:
             return self._left_to_check()
         count = pace.batch_size or max(self._strategy.round_size(), self._hurried(pace))
         rng = random_stream(self._seed, _PICKING, self._rounds)
         return self._strategy.pick(min(count, pace.room or count), rng)
+
+    def implied(self, rows: Rows) -> Clusters:
+        return self._strategy.clusters[rows]
+
+    def remoteness(self, rows: Rows) -> Floats:
+        clusters = sorted(self._strategy.seeds)
+        scores = np.column_stack([self._strategy.remoteness(rows, c) for c in clusters])
+        return np.where(self.implied(rows)[:, None] == clusters, -np.inf, scores)
 
     def prepare(self, pace: Pace) -> None:
         self._rounds += 1
@@ -45,7 +53,7 @@ class Exact:
     def learn(self, rows: Rows) -> None:
         self._strategy.learn(rows, self._answered[rows])
         wanted = self._options.max_error is not None
-        if self._check is None and wanted and self._strategy.worth_checking:
+        if self._check is None and wanted and self._settled:
             rng = random_stream(self._seed, _CHECKING)
             self._check = SpotCheck(self._answered, self._options, rng)
 
@@ -55,7 +63,11 @@ class Exact:
     def outlook(self, pace: Pace) -> Outlook:
         settled = int(np.count_nonzero(self._strategy.clusters != OPEN))
         left = len(self._left_to_check())
-        return Outlook(settled, bool(left), left if self._strategy.worth_checking else None)
+        return Outlook(settled, bool(left), left if self._settled else None)
+
+    @property
+    def _settled(self) -> bool:
+        return OPEN not in self._strategy.clusters
 
     def _hurried(self, pace: Pace) -> int:
         """Return a round's size if the answers grow geometrically to settle every row in time."""

@@ -30,15 +30,13 @@ class Guarantee:
         if self.max_error is None or self.confidence is None:
             claim = "Every label is the oracle's own answer"
             if self.assumption is not None:
-                claim = f"Every label is right if {self.assumption} holds, which was not checked"
+                claim = f"{_if_it_holds(self.assumption)}, which was not checked"
         else:
             share = _percent(self.max_error, 3, ROUND_CEILING)
             claim = f"At most {share} of the labels are wrong"
             if self.assumption is not None:
-                claim = (
-                    f"Every label is right if {self.assumption} holds; even if it does not, "
-                    f"at most {share} are wrong"
-                )
+                claim = _if_it_holds(self.assumption)
+                claim += f"; even if it does not, at most {share} are wrong"
             claim += f", at {_percent(self.confidence, 12, ROUND_FLOOR)} confidence"
         if self.unlabelled:
             claim += f"; {self.unlabelled:,} {'row has' if self.unlabelled == 1 else 'rows have'}"
@@ -46,6 +44,10 @@ class Guarantee:
         if self.cannot_say:
             claim += f" (the oracle could not say for {self.cannot_say:,})"
         return f"{claim}."
+
+
+def _if_it_holds(assumption: Assumption) -> str:
+    return f"Every label is right{assumption.caveat} if {assumption} holds"
 
 
 def _percent(share: float, digits: int, rounding: str) -> str:

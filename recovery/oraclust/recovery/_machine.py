@@ -2,37 +2,41 @@
 
 Invariants:
 
-1. No row is asked twice, and no more are asked than the limit allows.
+1. No question is asked twice, and no more are asked than the limit allows.
 2. The state is a function of the inputs, the seed and the `tell` calls. Telling a new machine the
    recorded rounds therefore resumes a recovery without picking again.
 3. An answer is kept before anything is inferred from it, so no error loses one.
 """
 
 import secrets
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from oraclust.errors import AssumptionViolated, BudgetExhausted, OraclustError
+from oraclust.errors import AssumptionViolated, BudgetExhausted, InvalidInput, OraclustError
 
-from ._answers import Answers, read_known, read_reply
-from ._course import Course, Pace
+from ._answers import Answers, read_known, read_reply, read_verdicts
+from ._course import Course, Pace, random_stream
 from ._exact import Exact
 from ._guarantee import Guarantee
 from ._options import Options, whole_number
-from ._points import as_points
-from ._questions import Labels
+from ._pairs import Verdicts
+from ._questions import Labels, Pairs, Questions
 from ._result import Origin, Progress, Result, Usage
-from ._strategy import Assumption, Certificate, Contradiction
-from ._types import CANNOT_SAY, OPEN, Label, Rows
+from ._strategy import Assumption, Certificate, Contradiction, Problem
+from ._types import CANNOT_SAY, OPEN, Label, Pair, Rows
+from ._violations import disproof, intransitivity
 
-_ROWS_IN_A_MESSAGE = 20
+_LEARNING = 6  # random stream
 
 
 class Recovery:
     """A recovery for callers who own the loop. The arguments are those of `recover`.
+
+    With `pairs`, it asks `Pairs` in place of `Labels`, and `verdicts` are those already in hand.
 
     >>> from oraclust.recovery import HullMargin, datasets
     >>> X, truth = datasets.ellipsoids(1000, seed=0)
@@ -45,7 +49,7 @@ class Recovery:
 
     def __init__(
         self,
-        X: ArrayLike,
+        X: ArrayLike | Sequence[object],
         *,
         assume: Assumption | None = None,
         model: Any = None,
@@ -56,21 +60,36 @@ class Recovery:
         target_rounds: int | None = None,
         max_queries: int | None = None,
         seed: int | None = None,
+        pairs: bool = False,
+        verdicts: Mapping[Pair, bool | None] | None = None,
     ) -> None:
         self._options = Options(assume, model, max_error, confidence, batch_size, target_rounds)
         self._limit = whole_number("max_queries", max_queries)
         seed = whole_number("seed", seed)
         self._seed = secrets.randbits(63) if seed is None else seed
-        self._points = as_points(X)
+        self._points = self._options.points(X)
         self._answers = Answers(len(self._points))
         in_hand = read_known(known, len(self._points))
         self._certificate: Callable[[int], Certificate] | None = None
         self._course = self._set_course()
-        self._contradiction: Contradiction | None = None
-        self._queries = self._rounds = 0
-        self._learn(self._answers.add(in_hand))
+        self._violation: AssumptionViolated | None = None
+        self._queries = self._rounds = self._picks = self._labels_bought = 0
+        self._verdicts = Verdicts(self._answers) if pairs else None
+        if pairs and assume and not set(assume.named_labels()) <= set(in_hand.values()):
+            raise InvalidInput(
+                "a same-cluster oracle names no labels, so known= must give a row for each of "
+                f"{list(assume.named_labels())!r:.200}"
+            )
+        rows = self._answers.add(in_hand)
+        if pairs or verdicts:
+            asked = np.reshape(list(verdicts or {}), (-1, 2))
+            usable, fault = read_verdicts(asked, list((verdicts or {}).values()), len(self._points))
+            if fault:
+                raise fault
+            rows = np.append(rows, self._hear(usable))
+        self._learn(rows)
 
-    def ask(self) -> Labels | None:
+    def ask(self) -> Questions | None:
         """Return the next round's questions, or `None` when the recovery is complete.
 
         Until `tell` is called, asking again returns the same questions.
@@ -79,31 +98,36 @@ class Recovery:
             AssumptionViolated: The answers so far contradict the assumption.
             BudgetExhausted: One more question would pass the limit.
         """
-        self._raise_if_contradicted()
-        if self._course.complete:
+        self._raise_if_violated()
+        if not (rows := self._half_resolved()).size and self._course.complete:
             return None
-        if (pace := self._pace()).room == 0:
+        if (room := self._room()) == 0:
             raise self._with_partial(self._exhaustion())
-        return Labels(self._course.next_rows(pace)[: pace.batch_size][: pace.room], pace.room)
+        size = self._options.batch_size
+        rows = (rows if rows.size else self._course.next_rows(self._pace(room)))[:size][:room]
+        if self._verdicts is None:
+            return Labels(rows, room)
+        return Pairs(self._verdicts.questions(rows, self._course.remoteness)[:size][:room], room)
 
-    def tell(self, questions: Labels, answers: Iterable[Label | None]) -> None:
-        """Take in one round: for each row a string or an integer, or `None` for "cannot say".
+    def tell(self, questions: Questions, answers: Iterable[Label | None]) -> None:
+        """Take in one round: a string or an integer for each row, True or False for each pair, or
+        `None` for "cannot say".
 
         Raises:
             InvalidAnswer: Some answers are unusable. The others are kept.
             AssumptionViolated: The answers contradict the assumption.
         """
-        usable, fault = read_reply(np.asarray(questions.rows), answers)
-        usable = read_known(usable, len(self._points))
-        if usable.keys() - self._answers.by_row.keys():
-            try:
-                self._course.prepare(self._pace(questions.room))
-            finally:
-                rows = self._answers.add(usable)
-            self._queries += len(rows)
-            self._rounds += 1
-            self._learn(rows)
-        self._raise_if_contradicted()
+        asked, total = np.asarray(questions.rows), len(self._points)
+        if isinstance(questions, Pairs):
+            verdicts, fault = read_verdicts(asked, answers, total)
+            news = self._pair_oracle().news(verdicts)
+            self._take_in(len(news), partial(self._hear, news), questions.room)
+        else:
+            labels, fault = read_reply(asked, answers)
+            labels = read_known(labels, total)
+            count = len(labels.keys() - self._answers.by_row.keys())
+            self._take_in(count, partial(self._answers.add, labels), questions.room)
+        self._raise_if_violated()
         if fault:
             raise self._with_partial(fault)
 
@@ -114,13 +138,15 @@ class Recovery:
 
     def progress(self) -> Progress:
         """Return how far the recovery has come."""
-        outlook = self._course.outlook(self._pace())._asdict()
+        outlook = self._course.outlook(self._pace(self._room()))._asdict()
+        if outlook["queries_left"]:
+            outlook["queries_left"] = round(outlook["queries_left"] * self._queries_per_label())
         return Progress(self._queries, self._rounds, total=len(self._points), **outlook)
 
     def result(self) -> Result:
         """Return the labels so far, with a guarantee that claims no more than was shown."""
         answered, options = self._answers.clusters, self._options
-        inferred, shown = (answered, None) if self._contradiction else self._course.outcome()
+        inferred, shown = (answered, None) if self._violation else self._course.outcome()
         clusters = np.where(answered == OPEN, inferred, answered)
         unasked = Origin.IMPLIED if options.assume else Origin.PREDICTED
         origins = np.array([Origin.UNKNOWN, unasked, Origin.ASKED], dtype=object)
@@ -128,7 +154,7 @@ class Recovery:
             labels=self._answers.labels(clusters),
             origin=origins[np.select([answered >= 0, clusters >= 0], [2, 1])],
             guarantee=Guarantee(
-                None if self._contradiction else options.assume,
+                None if self._violation else options.assume,
                 max_error=shown,
                 confidence=None if shown is None else options.confidence,
                 unlabelled=int(np.count_nonzero(clusters < 0)),
@@ -145,25 +171,67 @@ class Recovery:
     def _set_course(self) -> Course:
         answered, options = self._answers.clusters, self._options
         if options.assume is not None:
-            strategy = options.assume.strategy(self._points)
+            rng = random_stream(self._seed, _LEARNING)
+            problem = Problem(self._points, self._answers.names.__getitem__, rng)
+            strategy = options.assume.strategy(problem)
             self._certificate = strategy.certificate
             return Exact(strategy, answered, options, self._seed)
         from ._certified import Certified  # scikit-learn is slow to import
 
         return Certified(self._points, answered, options, self._seed)
 
-    def _pace(self, room: int | None = None) -> Pace:
-        if room is None and self._limit is not None:
-            room = max(0, self._limit - self._queries)
+    def _room(self) -> int | None:
+        return None if self._limit is None else max(0, self._limit - self._queries)
+
+    def _pace(self, room: int | None) -> Pace:
+        """Return the pace in labels, which is how a course counts."""
+        labels = room and max(1, int(room / self._queries_per_label()))
         rounds = self._options.target_rounds
-        return Pace(room, self._options.batch_size, rounds and max(1, rounds - self._rounds))
+        return Pace(labels, self._options.batch_size, rounds and max(1, rounds - self._picks))
+
+    def _queries_per_label(self) -> float:
+        return max(1, self._queries / max(1, self._labels_bought))
+
+    def _take_in(self, queries: int, keep: Callable[[], Rows], room: int | None) -> None:
+        if not queries:
+            return
+        try:
+            follow_up = self._half_resolved().size > 0
+            self._course.prepare(self._pace(self._room() if room is None else room))
+        finally:
+            rows = keep()
+        self._queries += queries
+        self._labels_bought += len(rows)
+        self._rounds += 1
+        self._picks += not follow_up
+        if rows.size:
+            self._learn(rows)
+
+    def _pair_oracle(self) -> Verdicts:
+        if self._verdicts is None:
+            raise InvalidInput("only a Recovery with pairs=True takes verdicts on pairs")
+        return self._verdicts
+
+    def _hear(self, verdicts: Mapping[Pair, bool | None]) -> Rows:
+        rows = self._pair_oracle().add(verdicts)
+        if chain := self._pair_oracle().breach([*rows.tolist(), *(row for row, _ in verdicts)]):
+            self._violation = self._violation or intransitivity(chain)
+        return rows
+
+    def _half_resolved(self) -> Rows:
+        """Return the rows with some verdicts and no label, if those verdicts still matter."""
+        ruled_out = self._verdicts.ruled_out() if self._verdicts else {}
+        rows = np.array(list(ruled_out), dtype=np.intp)
+        implied = zip(rows.tolist(), self._course.implied(rows).tolist(), strict=True)
+        wanted = not self._course.complete
+        return rows[[c in ruled_out[row] or (wanted and c == OPEN) for row, c in implied]]
 
     def _learn(self, rows: Rows) -> None:
-        if self._contradiction is None:
+        if self._violation is None:
             try:
                 self._course.learn(rows)
             except Contradiction as contradiction:
-                self._contradiction = contradiction
+                self._violation = disproof(self._options.assume, contradiction, self._answers)
 
     def _with_partial(self, error: OraclustError) -> OraclustError:
         error.partial = self.result()
@@ -182,20 +250,6 @@ class Recovery:
             "Raise the limit and go on from the answers in hand."
         )
 
-    def _raise_if_contradicted(self) -> None:
-        if (contradiction := self._contradiction) is None:
-            return
-        row = contradiction.row
-        grounds = np.flatnonzero(np.isin(self._answers.clusters, contradiction.clusters))
-        witness = [row, *grounds[grounds != row].tolist()]
-        shown = ", ".join(map(str, witness[:_ROWS_IN_A_MESSAGE]))
-        if (hidden := len(witness) - _ROWS_IN_A_MESSAGE) > 0:
-            shown += f" and {hidden:,} more"
-        first, second = map(self._answers.label, contradiction.clusters)
-        violation = AssumptionViolated(
-            f"{self._options.assume} does not hold: it puts row {row} in both {first!r} and "
-            f"{second!r} (witness rows: {shown}). To go on, assume a smaller margin. A server "
-            "reuses its answers in a new run; `recover` takes them as known=error.partial.answers.",
-            witness,
-        )
-        raise self._with_partial(violation)
+    def _raise_if_violated(self) -> None:
+        if self._violation:
+            raise self._with_partial(self._violation)

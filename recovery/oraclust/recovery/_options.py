@@ -1,12 +1,16 @@
 """The choices that define a recovery."""
 
+import math
 from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Integral, Real
 from typing import Any
 
+from numpy.typing import NDArray
+
 from oraclust.errors import InvalidInput
 
+from ._points import as_points
 from ._strategy import Assumption
 
 
@@ -41,6 +45,10 @@ class Options:
         if self.batch_size and self.target_rounds:
             raise InvalidInput("give batch_size or target_rounds, not both")
 
+    def points(self, X: Any) -> NDArray[Any]:
+        """Return `X` in the form that this mode takes, or raise `InvalidInput`."""
+        return self.assume.points(X) if self.assume else as_points(X)
+
     def allowed_wrong(self, total: int) -> int:
         """Return ⌊max_error × total⌋, as in decimals: 0.29 × 100 is 29."""
         return int(Fraction(str(self.max_error or 0)) * total)
@@ -52,7 +60,7 @@ class Options:
                     "max_error=None skips the check, so it needs an assumption such as "
                     "HullMargin(0.2): with neither, nothing would be guaranteed"
                 )
-        elif not isinstance(assume, Assumption) or isinstance(assume, type):
+        elif not isinstance(assume, Assumption):
             raise InvalidInput(
                 f"assume must be None or an assumption such as HullMargin(0.2), not {assume!r}"
             )
@@ -62,6 +70,19 @@ class Options:
             from ._learning import check_model  # scikit-learn is slow to import
 
             check_model(self.model)
+
+
+def positive(name: str, value: Any) -> float:
+    """Return a finite positive number as a `float`, or raise `InvalidInput`."""
+    if not (is_real(value) and 0 < value < math.inf):
+        raise InvalidInput(f"{name} must be a positive number, not {value!r}")
+    return float(value)
+
+
+def check_choice(name: str, value: object, choices: list[str]) -> None:
+    """Raise `InvalidInput` unless `value` is one of `choices`."""
+    if value not in choices:
+        raise InvalidInput(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")
 
 
 def is_real(value: object) -> bool:

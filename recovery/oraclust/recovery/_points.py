@@ -47,6 +47,16 @@ def as_points(X: ArrayLike) -> NDArray[np.floating[Any]]:
     return points
 
 
+def as_objects(X: Any) -> NDArray[Any]:
+    """Return an array of points that may be anything. Those of a table are its rows."""
+    if isinstance(X, str | bytes) or not (isinstance(X, Sequence) or hasattr(X, "__array__")):
+        raise InvalidInput(f"X must be a list or an array of points, not {X!r:.80}")
+    points = np.fromiter(X, object) if isinstance(X, Sequence) else np.asarray(X)
+    if not (points.ndim and len(points)):
+        raise InvalidInput("X has no rows")
+    return points
+
+
 def _ragged(X: Any) -> str | None:
     widths = [np.size(np.asarray(row, dtype=object)) for row in X]
     for row, width in enumerate(widths):

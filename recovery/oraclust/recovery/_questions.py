@@ -1,6 +1,8 @@
 """What a state machine asks in one round."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from ._types import Rows
 
@@ -15,3 +17,30 @@ class Labels:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Questions of the form "are these two rows in one cluster?"."""
+
+    rows: Rows
+    """Of the shape (count, 2)."""
+    room: int | None = None
+    """As in `Labels`."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+Questions: TypeAlias = Labels | Pairs
+
+
+@dataclass(frozen=True)
+class SameCluster:
+    """Marks an oracle that answers only whether two rows are in one cluster.
+
+    `ask` takes a count × 2 array of row numbers, and returns for each pair True or False, or `None`
+    if it cannot say for one of the two rows. The labels are then numbers from 0.
+    """
+
+    ask: Callable[[Rows], Iterable[bool | None]]

@@ -1,6 +1,6 @@
 """The library's front door."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -9,14 +9,15 @@ from oraclust.errors import InvalidInput
 
 from ._drivers import OnProgress, drive
 from ._machine import Recovery
+from ._questions import SameCluster
 from ._result import Result
 from ._strategy import Assumption
 from ._types import Label, Rows
 
 
 def recover(
-    X: ArrayLike,
-    ask: Callable[[Rows], Iterable[Label | None]],
+    X: ArrayLike | Sequence[object],
+    ask: Callable[[Rows], Iterable[Label | None]] | SameCluster,
     *,
     assume: Assumption | None = None,
     model: Any = None,
@@ -32,9 +33,9 @@ def recover(
     """Label every row of `X` by asking about few of them.
 
     Args:
-        X: An n × m array or data frame of finite numbers.
+        X: An n × m array or data frame of finite numbers. Some assumptions take any objects.
         ask: Takes an array of row numbers and returns, for each, a string or an integer, or `None`
-            for "cannot say". It is never called twice for one row.
+            for "cannot say". It is never called twice for one row. Or `SameCluster(function)`.
         assume: What the clusters are like, such as `HullMargin(0.2)`. If it holds, every label is
             right. By default nothing is assumed, and a model predicts the unasked rows.
         model: Without `assume`, a scikit-learn classifier in place of the built-in ones.
@@ -64,7 +65,8 @@ def recover(
     >>> bool((result.labels == truth).all()), result.usage.queries < 25
     (True, True)
     """
-    if not callable(ask):
+    oracle = ask.ask if isinstance(ask, SameCluster) else ask
+    if not callable(oracle):
         raise InvalidInput(f"ask must be a function from row numbers to labels, not {ask!r:.80}")
     if on_progress is not None and not callable(on_progress):
         raise InvalidInput(f"on_progress must be a function, not {on_progress!r:.80}")
@@ -79,6 +81,7 @@ def recover(
         target_rounds=target_rounds,
         max_queries=max_queries,
         seed=seed,
+        pairs=isinstance(ask, SameCluster),
     )
     # The oracle gets a copy: if it sorted the rows in place, answers would change rows unseen.
-    return drive(machine, lambda questions: ask(questions.rows.copy()), on_progress)
+    return drive(machine, lambda questions: oracle(questions.rows.copy()), on_progress)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from oraclust.errors import InvalidInput
 
 from ._guarantee import Guarantee
+from ._points import as_points
 from ._strategy import Certificate
 from ._types import Label
 
@@ -66,8 +67,9 @@ class Progress:
 class Explanation:
     """Why a row has its label.
 
-    For a row implied by a hull margin γ, `weights @ X[rows]` is the row's point, the weights add
-    up to 1, and their absolute values to at most 1 + 2γ. All of `rows` were labelled before it.
+    `rows` are those that imply it, and were labelled before it. Under a hull margin γ,
+    `weights @ X[rows]` is the row's point, the weights add up to 1, and their absolute values to at
+    most 1 + 2γ.
     """
 
     row: int
@@ -75,6 +77,7 @@ class Explanation:
     origin: Origin
     rows: tuple[int, ...] = ()
     weights: tuple[float, ...] = ()
+    reason: str = ""
 
     def __str__(self) -> str:
         if self.origin is Origin.UNKNOWN:
@@ -83,10 +86,7 @@ class Explanation:
             return f"Row {self.row} is {self.label!r}: the oracle said so."
         if self.origin is Origin.PREDICTED:
             return f"Row {self.row} is {self.label!r}: the model predicted it."
-        terms = ", ".join(
-            f"{weight:.3g} × row {row}" for row, weight in zip(self.rows, self.weights, strict=True)
-        )
-        return f"Row {self.row} is {self.label!r}: it is implied by {terms}."
+        return f"Row {self.row} is {self.label!r}: it is {self.reason}."
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +109,7 @@ class Result:
     usage: Usage
     answers: dict[int, Label | None] = field(repr=False)
     seed: int
-    _points: NDArray[np.floating[Any]] = field(repr=False)
+    _points: NDArray[Any] = field(repr=False)
     _model: Any = field(repr=False)
     _certificate: Callable[[int], Certificate] | None = field(repr=False)
 
@@ -130,6 +130,7 @@ class Result:
                 "a classifier needs labels that are all text, or all 64-bit integers"
             )
         points = self._points[labelled]
+        points = as_points(points.tolist() if points.dtype == object else points)
         return fit_classifier(self._model, points, labels, asked[labelled], self.seed % 2**31)
 
     def explain(self, row: int) -> Explanation:
@@ -137,7 +138,9 @@ class Result:
         if not 0 <= row < len(self.labels):
             raise InvalidInput(f"there is no row {row}: rows run from 0 to {len(self.labels) - 1}")
         origin = self.origin[row]
-        proof = Certificate((), ())
+        proof = Certificate("")
         if origin is Origin.IMPLIED and self._certificate:
             proof = self._certificate(row)
-        return Explanation(int(row), self.labels.item(row), origin, proof.rows, proof.weights)
+        return Explanation(
+            int(row), self.labels.item(row), origin, proof.rows, proof.weights, proof.reason
+        )

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Label: TypeAlias = str | int
+Pair: TypeAlias = tuple[int, int]
 Rows: TypeAlias = NDArray[np.intp]
 Floats: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]

@@ -1,12 +1,15 @@
 """Generated data sets whose margin is known."""
 
+from typing import Literal
+
 import numpy as np
 
 from oraclust.errors import InvalidInput
 
+from ._options import check_choice
 from ._types import Clusters, Floats
 
-__all__ = ["ellipsoids"]
+__all__ = ["boxes", "curves", "ellipsoids", "lone_point", "spheres", "two_axes"]
 
 
 def ellipsoids(
@@ -25,13 +28,9 @@ def ellipsoids(
     than 1 + `margin` times as far from its centre as its own points are. That gives a hull margin
     of (√(1 + `margin`) − 1)/2, or 0.207 by default. The ellipsoids are as large as that allows.
     """
-    if not (n >= k >= 2 and m >= 1 and margin > 0 and condition >= 1):
-        raise InvalidInput(
-            "ellipsoids need n ≥ k ≥ 2, m ≥ 1, margin > 0 and condition ≥ 1, "
-            f"not {n=}, {k=}, {m=}, {margin=}, {condition=}"
-        )
-    rng = np.random.default_rng(seed)
-    labels = rng.permutation(n) % k
+    if not condition >= 1:
+        raise InvalidInput(f"ellipsoids need condition ≥ 1, not {condition=}")
+    rng, labels = _labelled(n, m, k, margin, seed)
     centres = _in_ball(k, m, rng)
     to_ball = [_stretch(m, condition, rng) for _ in range(k)]
     points = centres[labels]
@@ -49,6 +48,88 @@ def ellipsoids(
         shape = radii[cluster] * np.linalg.inv(to_ball[cluster])
         points[labels == cluster] = centres[cluster] + offsets[labels == cluster] @ shape
     return points, labels
+
+
+def spheres(
+    n: int, m: int = 2, k: int = 5, *, margin: float = 1.0, seed: int | None = None
+) -> tuple[Floats, Clusters]:
+    """Return `k` balls about their own means, with gaps of `margin` times their radius.
+
+    That is a spherical margin of `margin`, a one-versus-all margin of half of it, centre proximity
+    with alpha = 1 + `margin`, and so perturbation resilience with epsilon = `margin`.
+    """
+    rng, labels = _labelled(n, m, k, margin, seed)
+    offsets = _in_ball(n, m, rng)
+    for cluster in range(k):
+        offsets[labels == cluster] -= offsets[labels == cluster].mean(axis=0)
+    centres = _in_ball(k, m, rng)
+    closest = np.linalg.norm(centres[:, None] - centres, axis=2)[np.triu_indices(k, 1)].min()
+    radius = np.linalg.norm(offsets, axis=1).max() or 1
+    return centres[labels] * 1.001 * (2 + margin) * radius / closest + offsets, labels
+
+
+def curves(
+    n: int, m: int = 2, k: int = 5, *, margin: float = 0.1, seed: int | None = None
+) -> tuple[Floats, Clusters]:
+    """Return `k` nested bowls, which are not convex, with a one-versus-all margin of `margin`."""
+    rng, labels = _labelled(n, m, k, margin, seed)
+    points = rng.normal(size=(n, m))
+    points[:, -1] = np.abs(points[:, -1])
+    points /= np.linalg.norm(points, axis=1, keepdims=True)
+    # Unit half-spheres that are shifted by s along their axis are √(1 + s²) − 1 apart.
+    points[:, -1] += labels * np.sqrt((1 + 2.001 * margin) ** 2 - 1)
+    return points, labels
+
+
+def boxes(n: int, m: int = 2, k: int = 5, *, seed: int | None = None) -> tuple[Floats, Clusters]:
+    """Return uniform points in a cube that is cut into `k` axis-aligned boxes, with no gaps."""
+    rng, labels = _labelled(n, m, k, 1, seed)
+    points, labels = rng.random((n, m)), np.zeros_like(labels)
+    for cluster in range(1, k):
+        rows = np.flatnonzero(labels == np.bincount(labels).argmax())
+        values = points[rows, rng.integers(m)]
+        labels[rows[values > np.quantile(values, rng.uniform(0.3, 0.7))]] = cluster
+    return points, labels
+
+
+def two_axes(n: int = 4, *, gap: float = 1e-3) -> tuple[Floats, Clusters]:
+    """Return Lemma 2's instance: cluster 0 on the x axis and cluster 1 on the y axis, from `gap`
+    to 1. Its SVM margin vanishes with `gap`. Its one-versus-all margin is unbounded, if cluster 0
+    measures along y and cluster 1 along x.
+    """
+    _labelled(n, 2, 2, gap, None)
+    labels = np.arange(n) % 2
+    return np.eye(2)[labels] * np.linspace(gap, 1, (n + 1) // 2).repeat(2)[:n, None], labels
+
+
+def lone_point(
+    n: int, shape: Literal["simplex", "cross", "circle"] = "simplex", *, seed: int | None = None
+) -> tuple[Floats, Clusters]:
+    """Return a lower bound's instance: a random one of `n` points is a cluster of its own.
+
+    Args:
+        shape: A "simplex" has any one-versus-all margin below 1 (Theorem 3). Boxes coslice a
+            "cross", the points ±eᵢ (Theorem 4). Half-planes coslice a "circle" (Theorem 5).
+    """
+    check_choice("shape", shape, ["simplex", "cross", "circle"])
+    rng, _ = _labelled(n, 1, 2, 1, seed)
+    rows = np.arange(n)
+    if shape == "circle":
+        points = np.column_stack([np.cos(2 * np.pi * rows / n), np.sin(2 * np.pi * rows / n)])
+    else:
+        points = np.eye(n) if shape == "simplex" else np.kron(np.eye((n + 1) // 2), [[1], [-1]])[:n]
+    return points, (rows == rng.integers(n)).astype(np.intp)
+
+
+def _labelled(
+    n: int, m: int, k: int, margin: float, seed: int | None
+) -> tuple[np.random.Generator, Clusters]:
+    if not (n >= k >= 2 and m >= 1 and margin > 0):
+        raise InvalidInput(
+            f"a data set needs n ≥ k ≥ 2, m ≥ 1 and margin > 0, not {n=}, {k=}, {m=}, {margin=}"
+        )
+    rng = np.random.default_rng(seed)
+    return rng, rng.permutation(n) % k
 
 
 def _in_ball(count: int, m: int, rng: np.random.Generator) -> Floats:

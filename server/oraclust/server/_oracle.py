@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from oraclust.errors import InvalidInput, NotFound
-from oraclust.wire import Question, Reply, check_ids, check_name, to_micros
+from oraclust.wire import Question, Reply, check_ids, check_name, items_of, to_micros
 
 from ._buyer import Buyer
 from .ledger import Batch, Item, Ledger, Limits, Round, Run, RunKey
@@ -56,14 +56,9 @@ class Oracle:
         """Check a request, and return it ready for `answer`. Nothing is bought."""
         check_name("a request id", request_id)
         key, source = await self._usable(principal, run)
-        distinct = list(dict.fromkeys(questions))
-        ids = [item for q in distinct for item in ((q,) if isinstance(q, str) else q)]
-        check_ids(ids)
-        content = partial(next, iter(await source.contents(ids)))
-        items = [
-            Item(q, content() if isinstance(q, str) else f"{content()} {content()}")
-            for q in distinct
-        ]
+        if source.pairs_only and any(isinstance(question, str) for question in questions):
+            raise InvalidInput(f"the source {key.source!r} answers only same-cluster questions")
+        items = await _items(source, list(dict.fromkeys(questions)))
         return Batch(key, request_id, items, self.prices[key.source], round)
 
     async def answer(self, batch: Batch) -> dict[Question, Reply]:
@@ -78,9 +73,10 @@ class Oracle:
         await asyncio.to_thread(check_ids, ids)
         # The ledger keeps this to itself. Shown to a caller, it could betray one item's label.
         items = await source.fingerprint(ids)
-        cached = await self.ledger.cached_labels(key, await asyncio.to_thread(set, ids))
-        current = await source.contents([str(item.question) for item in cached])
-        known = [i.question for i, now in zip(cached, current, strict=True) if i.content == now]
+        wanted = await asyncio.to_thread(set, ids)
+        cached = await self.ledger.cached(key, wanted, pairs=source.pairs_only)
+        current = await _items(source, [item.question for item in cached])
+        known = [then.question for then, now in zip(cached, current, strict=True) if then == now]
         return await self.ledger.start_recovery(key, inputs, items, seed, known)
 
     async def _usable(self, principal: str, run: str) -> tuple[RunKey, Source]:
@@ -95,3 +91,13 @@ class Oracle:
                 f"{key.source!r}, which is now at version {source.version}. Start a new run."
             )
         return key, source
+
+
+async def _items(source: Source, questions: Sequence[Question]) -> list[Item]:
+    """Return each question with the present content of what it is about."""
+    ids = [item for question in questions for item in items_of(question)]
+    check_ids(ids)
+    content = partial(next, iter(await source.contents(ids)))
+    return [
+        Item(q, content() if isinstance(q, str) else f"{content()} {content()}") for q in questions
+    ]

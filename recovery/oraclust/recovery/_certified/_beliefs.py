@@ -8,7 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._course import random_stream
-from .._learning import Committee, CustomModel, Guesses, Learner, Scout, Views, pick_unlike
+from .._learning import (
+    Committee,
+    CustomModel,
+    Guesses,
+    Learner,
+    Scout,
+    Views,
+    pick_unlike,
+    squared_distances,
+)
 from .._types import OPEN, Clusters, Floats, Rows
 from ._calibration import Calibration
 from ._churn import Churn
@@ -129,6 +138,16 @@ class Beliefs:
         if self._learner and not self.blank:
             self._guess(np.flatnonzero(open_rows))
         return np.where(open_rows, self._guesses.clusters, OPEN)
+
+    def remoteness(self, rows: Rows) -> Floats:
+        """Score by row and cluster. Those that the model has yet to see come last, by distance."""
+        _, firsts = np.unique(self._answered, return_index=True)
+        firsts = firsts[self._answered[firsts] >= 0]
+        scores = squared_distances(self._view[rows], self._view[firsts]).astype(np.float64)
+        if self._learner and not self.blank:
+            logits = self._learner.logits(rows)
+            scores[:, : logits.shape[1]] = logits.min() - logits - 1
+        return scores
 
     def disputed(self) -> Rows:
         """Return rows of small, separate groups on which the model contradicts the group."""

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from .._course import Outlook, Pace, random_stream
 from .._options import Options
-from .._types import OPEN, Clusters, Rows
+from .._types import OPEN, Clusters, Floats, Rows
 from ._beliefs import Beliefs
 from ._evidence import Evidence, Standing
 from ._forecast import forecast
@@ -61,6 +61,13 @@ class Certified:
     def next_rows(self, pace: Pace) -> Rows:
         rows = self._planned(pace).rows
         return np.extract(self._answered[rows] == OPEN, rows)
+
+    def implied(self, rows: Rows) -> Clusters:
+        return np.full(len(rows), OPEN)
+
+    @one_thread()
+    def remoteness(self, rows: Rows) -> Floats:
+        return self._beliefs.remoteness(rows)
 
     def prepare(self, pace: Pace) -> None:
         if self._step is None and not self.complete:

@@ -5,7 +5,10 @@ This is the one place that decides what floating point can tell apart. Feature j
 rounding of the input, the second for ours. A feature that is constant there must match exactly.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from .._types import Floats, Mask
 
@@ -19,7 +22,7 @@ class Flat:
         extent = np.ptp(points, axis=0)
         varies = extent > 0
         tolerance = np.sqrt(varies.sum()) * eps * (np.abs(points).max(axis=0) + 16 * extent)
-        self.tolerance: Floats = varies * np.maximum(tolerance, _SMALLEST_TOLERANCE)
+        self._tolerance: Floats = varies * np.maximum(tolerance, _SMALLEST_TOLERANCE)
         self._origin = points[0]
         self._scale = varies / np.maximum(tolerance, _SMALLEST_TOLERANCE)
         offsets = (points - self._origin) * self._scale
@@ -28,10 +31,18 @@ class Flat:
         self._axes = axes[:, np.abs((offsets - self._centre) @ axes).max(axis=0) > 1]
         self._fills_space = self._axes.shape[1] == varies.sum()
 
-    def holds(self, points: Floats) -> Mask:
-        """Return which `points` lie in the flat, as far as its varying features tell."""
-        if self._fills_space:
-            return np.ones(len(points), dtype=bool)
+    def in_reach(self, features: Floats, members: Floats, gamma: float) -> Mask:
+        """Return which points lie in the flat and in the `members`' bounding box, widened."""
+        low, high = members.min(axis=0), members.max(axis=0)
+        reach = gamma * (high - low) + self._tolerance
+        inside = np.ones(features.shape[1], dtype=bool)
+        for values, least, most in zip(features, low - reach, high + reach, strict=True):
+            inside &= (least <= values) & (values <= most)
+        if not self._fills_space:
+            inside[inside] = self._holds(features.compress(inside, axis=1).T)
+        return inside
+
+    def _holds(self, points: Floats) -> Mask:
         offsets = points - self._origin
         offsets *= self._scale
         offsets -= self._centre
@@ -60,6 +71,14 @@ class Whitening:
         whitened: Floats = self._matrix.T @ (points - self._origin).T
         whitened -= self._centre[:, None]
         return whitened.T
+
+
+def scaled_features(points: NDArray[Any]) -> Floats:
+    """Return a row for each feature, scaled exactly, by a power of two, to about ±1."""
+    features = np.array(points.T, dtype=np.float64, order="C")
+    _, exponents = np.frexp(np.abs(features).max(axis=1, keepdims=True))
+    np.ldexp(features, -exponents, out=features)
+    return features
 
 
 def squared_norms(vectors: Floats) -> Floats:

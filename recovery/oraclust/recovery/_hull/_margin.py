@@ -1,92 +1,104 @@
 """The assumption, and the strategy that exploits it."""
 
-from dataclasses import dataclass
-from typing import Any
+import math
+from dataclasses import dataclass, field
+from typing import Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from oraclust.errors import InvalidInput
 
-from .._options import is_real
-from .._strategy import Certificate, Strategy
-from .._types import OPEN, Clusters, Rows
+from .._options import check_choice, positive, whole_number
+from .._strategy import Assumption, Problem, Strategy
+from .._types import OPEN, Clusters, Floats, Rows
 from ._closure import Closure
-from ._picking import dimension, pick_by_leverage
+from ._picking import dimension, pick_by_leverage, remoteness
 
-_GROWTH = 32  # a round may always add one part in this many to the answers, so rounds stay few
 _UNIFORM_EVERY = 4  # stalled rounds
 
 
 @dataclass(frozen=True)
-class HullMargin:
+class HullMargin(Assumption):
     """Every cluster's convex hull is more than `gamma` times its diameter from all other points.
 
     Each cluster may measure distance by a seminorm of its own, which need not be known
     (Definition 2 of the paper). So the margin survives any rescaling or rotation of the features.
     A `gamma` that is too small costs queries; one that is too large can give wrong labels, which
     the spot check bounds.
+
+    Args:
+        method: "cheatrec" runs the paper's algorithm, which costs far more queries.
+        sample_size: That of its first round.
     """
 
     gamma: float
+    method: Literal["auto", "cheatrec"] = field(default="auto", kw_only=True)
+    sample_size: int | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
-        if not (is_real(self.gamma) and 0 < self.gamma < np.inf):
-            raise InvalidInput(
-                f"the hull margin gamma must be a positive number, not {self.gamma!r}"
-            )
-        object.__setattr__(self, "gamma", float(self.gamma))
+        object.__setattr__(self, "gamma", positive("the hull margin gamma", self.gamma))
+        check_choice("method", self.method, ["auto", "cheatrec"])
+        if whole_number("sample_size", self.sample_size, least=1) and self.method == "auto":
+            raise InvalidInput("sample_size is only for method='cheatrec'")
+
+    @classmethod
+    def ellipsoidal(cls, margin: float) -> Self:
+        """Each cluster lies in an ellipsoid that holds no other point, even if its squared radius
+        grows 1 + `margin` times (Bressan et al. 2020).
+        """
+        return cls(math.expm1(math.log1p(positive("the ellipsoidal margin", margin)) / 2) / 2)
+
+    @classmethod
+    def svm(cls, margin: float, diameter: float) -> Self:
+        """A hyperplane at least `margin` from every point separates each cluster from the rest,
+        and no two points are more than `diameter` apart.
+        """
+        return cls(positive("the SVM margin", margin) / positive("diameter", diameter))
 
     def __str__(self) -> str:
         return f"a hull margin of {self.gamma:.12g}"
 
-    def strategy(self, points: NDArray[np.floating[Any]]) -> Strategy:
-        """Return a strategy that infers all that the margin allows before each round."""
-        return _HullStrategy(points, self.gamma)
+    def __repr__(self) -> str:
+        published = f", method={self.method!r}, sample_size={self.sample_size!r}"
+        return f"HullMargin(gamma={self.gamma!r}{'' if self.method == 'auto' else published})"
+
+    def strategy(self, problem: Problem) -> Strategy:
+        if self.method == "auto":
+            return _HullStrategy(problem, self.gamma)
+        from ._cheatrec import CheatRec  # only it needs cvxopt
+
+        return CheatRec(problem, self.gamma, self.sample_size)
 
 
-class _HullStrategy:
-    def __init__(self, points: NDArray[np.floating[Any]], gamma: float) -> None:
-        self._closure = Closure(points, gamma)
-        self._corners_needed = dimension(self._closure) + 1
-        self._answers = 0
+class _HullStrategy(Closure):
+    def __init__(self, problem: Problem, gamma: float) -> None:
+        super().__init__(problem, gamma)
+        self._corners_needed = dimension(self) + 1
         self._stalled = 0
 
-    @property
-    def clusters(self) -> Clusters:
-        return self._closure.clusters
-
-    @property
-    def worth_checking(self) -> bool:
-        return OPEN not in self.clusters
-
     def round_size(self) -> int:
-        if not (seeds := self._closure.seeds):
-            return max(1, self._answers)
         # Most clusters cannot grow before they have a full simplex, so asking half of what they
         # lack wastes little. Flat ones need less, so a round at most doubles the answers.
         sizes = np.bincount(self.clusters[self.clusters >= 0])
-        lacking = np.maximum(self._corners_needed - sizes[list(seeds)], 0).sum()
-        return max(1, min(int(lacking) // 2, self._answers), self._answers // _GROWTH)
+        lacking = np.maximum(self._corners_needed - sizes[list(self.seeds)], 0).sum()
+        return max(super().round_size(), min(int(lacking) // 2, self.answers))
 
     def pick(self, count: int, rng: np.random.Generator) -> Rows:
-        rows = np.flatnonzero(self.clusters == OPEN)
-        count = min(count, len(rows))
         # The paper's O(log n) bound is for uniform picks, so a share of the rounds keeps to them.
-        if not self._closure.seeds or self._stalled == _UNIFORM_EVERY - 1:
-            return rng.choice(rows, count, replace=False)
-        return pick_by_leverage(self._closure, rows, count, rng)
+        if not self.seeds or self._stalled == _UNIFORM_EVERY - 1:
+            return super().pick(count, rng)
+        rows = self.open_rows()
+        return pick_by_leverage(self, rows, min(count, len(rows)), rng)
+
+    def remoteness(self, rows: Rows, cluster: int) -> Floats:
+        return remoteness(self, self.points, rows, cluster)
 
     def learn(self, rows: Rows, clusters: Clusters) -> None:
         open_before = np.count_nonzero(self.clusters == OPEN)
-        self._closure.add(rows, clusters)
-        self._answers += len(rows)
+        super().learn(rows, clusters)
         if np.count_nonzero(self.clusters == OPEN) < 0.99 * open_before:
             self._stalled = 0
-        elif any(len(self._closure.seeds.get(c, ())) > 2 * self._corners_needed for c in clusters):
+        elif any(len(self.seeds.get(c, ())) > 2 * self._corners_needed for c in clusters):
             self._stalled = (self._stalled + 1) % _UNIFORM_EVERY
         else:
             self._stalled %= _UNIFORM_EVERY - 1
-
-    def certificate(self, row: int) -> Certificate:
-        return self._closure.certificate(row)

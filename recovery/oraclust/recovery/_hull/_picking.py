@@ -5,7 +5,9 @@ lies far outside it. Picking affects only the number of queries, never a label.
 """
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
+from .._strategy import Strategy
 from .._types import Floats, Rows
 from ._closure import Closure
 from ._flat import Flat, squared_norms
@@ -46,6 +48,12 @@ def pick_by_leverage(closure: Closure, rows: Rows, count: int, rng: np.random.Ge
         leverages[likeliest] -= (candidates @ direction / root) ** 2
         factors[likeliest] -= np.outer(direction, along) / (root * (root + 1))
     return pool[picks]
+
+
+def remoteness(strategy: Strategy, points: Floats, rows: Rows, cluster: int) -> Floats:
+    """Return each row's distance to the nearest of some of the cluster's rows."""
+    gaps: Floats = cdist(points[rows], points[strategy.some_members(cluster, 50)]).min(axis=1)
+    return gaps
 
 
 def _whitened(points: Floats, eps: float) -> Floats:

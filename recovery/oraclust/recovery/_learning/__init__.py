@@ -6,7 +6,7 @@ from ._final import fit_classifier
 from ._learner import Guesses, Learner
 from ._picking import pick_unlike
 from ._scouting import Scout
-from ._views import Views
+from ._views import Views, squared_distances
 
 __all__ = [
     "Committee",
@@ -18,4 +18,5 @@ __all__ = [
     "check_model",
     "fit_classifier",
     "pick_unlike",
+    "squared_distances",
 ]

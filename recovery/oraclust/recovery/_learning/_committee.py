@@ -79,9 +79,9 @@ class Committee:
                 self._seats.remove(seat)
 
     def guess(self, rows: Rows) -> Guesses:
-        return Guesses.by(self._logits, rows, self._classes)
+        return Guesses.by(self.logits, rows, self._classes)
 
-    def _logits(self, rows: Rows) -> Singles:
+    def logits(self, rows: Rows) -> Singles:
         voices = [seat.weight * seat.member.scores(rows) for seat in self._seats if seat.weight]
         logits: Singles = np.sum(voices, axis=0)
         return logits

@@ -17,6 +17,7 @@ _TRIAL_ROWS = 300
 _TRIAL_CLASSES = range(2, 31)  # some models are made for one number of classes
 _PATIENCE = 200  # answers, after which a model that still fails is reported
 _HEDGE = 1e-4
+_LARGEST = 1e4  # logit
 
 
 def check_model(model: object) -> None:
@@ -56,11 +57,14 @@ class CustomModel:
             self._stand_in(error)
 
     def guess(self, rows: Rows) -> Guesses:
+        return Guesses.by(self.logits, rows, int(self._taught[1].max()) + 1)
+
+    def logits(self, rows: Rows) -> Singles:
         try:
-            return self._guess(rows)
+            return self._logits(rows)
         except Exception as error:
             self._stand_in(error)
-            return self._guess(rows)
+            return self._logits(rows)
 
     def _try_out(self) -> None:
         errors, trial = [], np.arange(_TRIAL_ROWS)
@@ -68,7 +72,7 @@ class CustomModel:
         for classes in _TRIAL_CLASSES:
             try:
                 self._fitted = clone(self._model).fit(self._points[rows], trial % classes)
-                self._guess(rows)
+                self._logits(rows)
                 return
             except Exception as error:
                 errors.append(error)
@@ -80,10 +84,6 @@ class CustomModel:
             self._warned = True
             message = f"the model failed, so the nearest answered row stands in for it: {error}"
             warnings.warn(message, RuntimeWarning, stacklevel=1)
-
-    def _guess(self, rows: Rows) -> Guesses:
-        columns, odds = Guesses.by(self._logits, rows, len(self._fitted.classes_))
-        return Guesses(self._fitted.classes_[columns], odds)
 
     def _logits(self, rows: Rows) -> Singles:
         model, points = self._fitted, self._points[rows]
@@ -97,4 +97,6 @@ class CustomModel:
             logits = 4 * (model.predict(points)[:, None] == model.classes_)
         if logits.shape != (len(rows), len(model.classes_)):
             raise ValueError("it must give one score for each class")
-        return np.nan_to_num(np.asarray(logits, dtype=np.float32), posinf=1e30, neginf=-1e30)
+        by_cluster = np.full((len(rows), model.classes_.max() + 1), -_LARGEST, dtype=np.float32)
+        by_cluster[:, model.classes_] = np.clip(np.nan_to_num(logits), -_LARGEST, _LARGEST)
+        return by_cluster

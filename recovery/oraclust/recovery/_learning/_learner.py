@@ -43,3 +43,6 @@ class Learner(Protocol):
 
     def guess(self, rows: Rows) -> Guesses:
         """Return a guess for each of `rows`."""
+
+    def logits(self, rows: Rows) -> Singles:
+        """Return each row's log-probability of each cluster, up to a constant."""

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence, Set
 from contextlib import asynccontextmanager
 from typing import TypeVar
 
@@ -83,9 +83,9 @@ class Ledger:
         """Renew the `live` leases, then move the source's expired purchases to `lease`."""
         return await self._write(lambda books: _settlement.take_over(books, source, lease, live))
 
-    async def cached_labels(self, run: RunKey, ids: Collection[str]) -> list[Item]:
-        """Return which labels of `ids` the run's source has in the cache, and for what content."""
-        return await self._read(lambda connection: _recoveries.cached_labels(connection, run, ids))
+    async def cached(self, run: RunKey, ids: Set[str], *, pairs: bool) -> list[Item]:
+        """Return which labels or pairs of `ids` are in the cache, and for what content."""
+        return await self._read(lambda connection: _recoveries.cached(connection, run, ids, pairs))
 
     async def start_recovery(
         self,

@@ -1,14 +1,14 @@
 """What lets a run's recovery resume: its pinned inputs and its rounds."""
 
 import secrets
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 
 import sqlalchemy as sa
 from pydantic_core import from_json
 
 from oraclust.audit import Outcome
 from oraclust.errors import InvalidInput
-from oraclust.wire import MAX_BATCH, Question
+from oraclust.wire import MAX_BATCH, Pair, Question
 
 from ._books import Books
 from ._schema import cache, rounds, runs
@@ -95,11 +95,13 @@ def recorded_rounds(
     ]
 
 
-def cached_labels(connection: sa.Connection, run: RunKey, ids: Collection[str]) -> list[Item]:
-    """Return the cache's label questions about `ids`, whatever content they were bought for."""
+def cached(connection: sa.Connection, run: RunKey, ids: Set[str], pairs: bool) -> list[Item]:
+    """Return the cache's questions of one kind about `ids`, whatever their content was."""
     query = sa.select(cache.c.question, cache.c.content).filter_by(
         source=run.source, source_version=run.source_version
     )
     rows = connection.execution_options(yield_per=MAX_BATCH).execute(query)
     items = (Item(from_document(from_json(text)), content) for text, content in rows)
+    if pairs:
+        return [i for i in items if isinstance(i.question, Pair) and ids >= set(i.question)]
     return [item for item in items if item.question in ids]

@@ -24,6 +24,7 @@ def source(name: str, source: Source, price: int) -> pb.Source:
         size=source.size,
         revision=source.revision,
         slow=source.slow,
+        pairs_only=source.pairs_only,
     )
 
 

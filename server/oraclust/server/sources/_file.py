@@ -23,10 +23,13 @@ class FileSettings(SourceSettings):
     path: Path
     label_column: str
     id_column: str | None = None
+    pairs_only: bool = False
 
     def open(self, folder: Path) -> Source:
         table = read_table(folder / self.path)
-        return FileSource(table, self.label_column, self.id_column, self.price)
+        source = FileSource(table, self.label_column, self.id_column, self.price)
+        source.pairs_only = self.pairs_only
+        return source
 
 
 class FileSource(Source):

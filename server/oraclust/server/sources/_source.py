@@ -63,6 +63,9 @@ class Source(ABC):
     slow = False
     """Whether each round of questions is a wait, as for people. Recoveries then use few rounds."""
 
+    pairs_only = False
+    """Whether it answers only same-cluster questions. Any other is refused before it is sent."""
+
     id_column: str | None = None
     label_column: str | None = None
     size: int | None = None
