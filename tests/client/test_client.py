@@ -330,6 +330,7 @@ def test_a_source_of_pairs_serves_a_recovery_that_resumes_and_is_cached(tmp_path
     with serve_in_background(config) as server, connect(server.address) as client:
         with pytest.raises(InvalidInput, match="only same-cluster questions"):
             open_run(client).labels(IDS[:1])
+        assert open_run(client, "self").same_cluster([IDS[:1] * 2]) == [True]
         with pytest.raises(BudgetExhausted):
             open_run(client, max_cost=9).recover(assume=assume, seed=0)
         first = open_run(client, max_cost=2000).recover(assume=assume, seed=0)

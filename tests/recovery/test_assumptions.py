@@ -136,6 +136,11 @@ def test_a_false_assumption_is_caught_or_does_no_harm(data, assume, most):
         exact((X, np.where(np.arange(3000) % 20, truth, (truth + 1) % 5)), assume, max_error=0.01)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_cheatrec_copes_with_samples_that_are_bare_simplices(seed):
+    exact(datasets.spheres(200, 3, 20, seed=5), HullMargin(0.4, method="cheatrec"), seed=3 + seed)
+
+
 def test_a_spherical_margin_costs_the_same_in_any_dimension():
     for margin in (0.3, 1):
         few, many = (

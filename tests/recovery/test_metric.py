@@ -137,3 +137,19 @@ def test_margins_of_lone_and_coincident_points():
     )
     assert (lone.hull.gamma, lone.metric.gamma) == (np.inf, np.inf)
     assert (twin.hull.gamma, twin.metric.gamma) == (0, 0)
+
+
+def test_a_measured_margin_needs_no_triangle_inequality():
+    truth = np.arange(160) // 80
+    points = np.random.default_rng(22).normal(size=(160, 3)) + 20 * truth[:, None]
+    squares = cdist(points, points, "sqeuclidean")
+    margin = measure_margins(squares, truth, "precomputed")[0].metric
+    assert margin.gamma == pytest.approx(squares[:80, 80:].min() / squares[:80, :80].max())
+
+
+def test_a_function_may_round_below_zero():
+    def cosine(a, b):
+        return 1 - a @ b / np.linalg.norm(a) / np.linalg.norm(b)
+
+    points = np.eye(3)[TRUTH] + np.random.default_rng(0).random((600, 3)) / 50
+    assert exact(points, TRUTH, MetricMargin(5, cosine)).usage.queries < 12

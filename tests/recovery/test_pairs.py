@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_digits
 
-from oraclust.errors import AssumptionViolated, BudgetExhausted, InvalidAnswer
+from oraclust.errors import AssumptionViolated, BudgetExhausted, InvalidAnswer, InvalidInput
 from oraclust.recovery import (
     Boxes,
     HullMargin,
@@ -128,3 +128,30 @@ def test_a_breach_of_transitivity_is_reported_with_its_three_points(order):
 def test_a_verdict_that_is_none_is_named():
     with pytest.raises(InvalidAnswer, match="gave 'no' for the pair"):
         recover(X, SameCluster(lambda pairs: ["no"] * len(pairs)), assume=Boxes())
+
+
+def test_going_on_from_a_partial_results_answers_asks_nothing_twice():
+    points, truth = datasets.spheres(300, 2, 15, seed=0)
+    ask, known = oracle(truth), {}
+    options = {"assume": MetricMargin(0.4), "max_error": None, "max_queries": 7, "seed": 0}
+    for _ in range(60):
+        try:
+            result = recover(points, ask, known=known, **options)
+            break
+        except BudgetExhausted as error:
+            known = error.partial.answers
+    assert wrong(result, truth) == result.guarantee.unlabelled == 0
+
+
+@pytest.mark.parametrize("silent", range(12))
+def test_one_row_that_cannot_be_judged_costs_no_other_its_label(silent):
+    truth = np.where(np.arange(12) == silent, None, TRUTH[:12])
+    result = recover(X[:12], oracle(truth), assume=Boxes(), batch_size=50, seed=0)
+    assert np.flatnonzero(result.origin == Origin.UNKNOWN).tolist() == [silent]
+
+
+def test_a_known_row_that_cannot_be_judged_is_named_early():
+    truth = np.array([None, *TRUTH[1:]])
+    with pytest.raises(InvalidInput, match="the known row 0") as caught:
+        recover(X, oracle(truth), assume=Boxes(), known={0: "a"})
+    assert caught.value.partial.usage.queries < 40

@@ -71,7 +71,9 @@ class Job:
             write_labels(written, points.ids, result.labels.tolist(), result.origin)
         truth = table.labels(self.label_column) if table and self.label_column else None
         if truth and self.pairs:  # clusters have numbers, so give the true labels those
-            numbers = {truth[row]: label for row, label in result.answers.items()}
+            numbers = {
+                t: result.answers[row] for row, t in enumerate(truth) if row in result.answers
+            }
             truth = [None if label is None else numbers.get(label, label) for label in truth]
         Summary(name, points, result, currency, truth, written, error).print(self.as_json)
         if error:

@@ -58,7 +58,8 @@ def margin(
         gamma = min(getattr(cluster, kind).gamma for cluster in clusters)
         advice = f"Any {name} holds." if gamma == math.inf else f"There is no {name}."
         if 0 < gamma < math.inf:
-            advice = f"A {name} holds up to --{kind}-margin {_below(gamma)}."
+            option = f" --metric {metric}" if kind == "metric" and metric != "euclidean" else ""
+            advice = f"A {name} holds up to --{kind}-margin {_below(gamma)}{option}."
         say(advice)
     say(_CAUTION)
 

@@ -1,12 +1,12 @@
 """The SDK for asyncio. Each method is the twin of one in `_sync`, and documented there."""
 
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
 from oraclust.audit import Entry
-from oraclust.recovery import Assumption, Label, OnProgress, Options, Result
+from oraclust.recovery import Assumption, Known, Label, OnProgress, Options, Result
 from oraclust.wire import Money
 
 from ._connection import Connection
@@ -85,7 +85,7 @@ class AsyncRun:
         model: Any = None,
         max_error: float | None = 0.01,
         confidence: float = 0.95,
-        known: Mapping[int, Label | None] | None = None,
+        known: Known | None = None,
         batch_size: int | None = None,
         target_rounds: int | None = None,
         seed: int | None = None,

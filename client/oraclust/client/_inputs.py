@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from oraclust.recovery import Label, Options, read_known, whole_number
+from oraclust.recovery import Known, Label, Options, read_known, whole_number
 from oraclust.v1 import oracle_pb2 as pb
 from oraclust.wire import MAX_BATCH
 
@@ -24,7 +24,7 @@ class Inputs:
     points: NDArray[Any]
     ids: list[str]
     options: Options
-    known: dict[int, Label | None]
+    known: dict[Any, Label | None]
     seed: int | None
 
     @classmethod
@@ -33,7 +33,7 @@ class Inputs:
         X: ArrayLike | Sequence[object],
         ids: Iterable[Id],
         options: Options,
-        known: Mapping[int, Label | None] | None,
+        known: Known | None,
         seed: int | None,
     ) -> "Inputs":
         """Return the inputs, or raise `InvalidInput`."""
@@ -53,7 +53,7 @@ class Inputs:
             "shape": " × ".join(map(str, self.points.shape)),
             "points": _points_digest(self.points),
             "ids": _digest(self.ids),
-            "known": _digest(sorted(self.known.items())) if self.known else "None",
+            "known": _digest(list(self.known.items())) if self.known else "None",
         }
         starts = range(0, len(self.ids), MAX_BATCH)
         return [
@@ -72,6 +72,8 @@ def _described(option: Any) -> str:
 
 def _steady(value: object) -> str:
     """Return `repr(value)`, less what differs between processes: addresses, and a set's order."""
+    if isinstance(value, np.ndarray):
+        value = value.tolist()  # its own repr leaves out the middle
     text = repr(sorted(map(_steady, value)) if isinstance(value, Set) else value)
     return re.sub(r" at 0x[0-9a-f]+", "", text)
 

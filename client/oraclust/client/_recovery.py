@@ -1,12 +1,12 @@
 """A recovery through a server: pin its inputs, replay its recorded rounds, and go on from there."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from itertools import groupby
 from operator import attrgetter
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from oraclust.audit import labels_digest
 from oraclust.errors import BudgetExhausted, InvalidInput, OraclustError, Unavailable
 from oraclust.recovery import (
+    Known,
     Label,
     Labels,
     OnProgress,
@@ -42,7 +43,7 @@ async def recover(
     X: ArrayLike | Sequence[object] | None,
     ids: Iterable[Id] | None,
     options: Options,
-    known: Mapping[int, Label | None] | None,
+    known: Known | None,
     seed: int | None,
     on_progress: OnProgress | None,
 ) -> Result:
@@ -104,10 +105,9 @@ class _Remote:
 
         cached: _Answers = {}
         await self._gather(rounds.pop(0, []), into=cached)
-        in_hand: dict[str, Any] = {"known": inputs.known, "pairs": True, "verdicts": cached}
-        if not pairs:
-            in_hand = {"known": inputs.known | {row: label for (row,), label in cached.items()}}
-        build = partial(Recovery, inputs.points, seed=seed, **in_hand, **vars(inputs.options))
+        known = inputs.known | {rows if pairs else rows[0]: said for rows, said in cached.items()}
+        options = vars(inputs.options)
+        build = partial(Recovery, inputs.points, known=known, seed=seed, pairs=pairs, **options)
         return await self._compute(build), rounds
 
     async def replay(

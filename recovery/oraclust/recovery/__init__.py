@@ -16,7 +16,7 @@ from ._recover import recover
 from ._result import Explanation, Origin, Progress, Result, Usage
 from ._spherical import SphericalMargin
 from ._strategy import Assumption, Certificate, Contradiction, Problem, Strategy
-from ._types import Label
+from ._types import Known, Label
 
 __all__ = [
     "Assumption",
@@ -28,6 +28,7 @@ __all__ = [
     "Explanation",
     "Guarantee",
     "HullMargin",
+    "Known",
     "Label",
     "Labels",
     "Margin",

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from oraclust.errors import InvalidAnswer, InvalidInput
 
-from ._types import CANNOT_SAY, OPEN, Clusters, Label, Pair, Rows
+from ._types import CANNOT_SAY, OPEN, Clusters, Known, Label, Pair, Rows
 
 _EXPECTED = 'a label is a string or an integer, or None for "cannot say"'
 
@@ -48,18 +48,24 @@ class Answers:
         return np.array([*self.names, None], dtype=object)[np.maximum(clusters, -1)]
 
 
-def read_known(known: Mapping[int, Label | None] | None, total: int) -> dict[int, Label | None]:
-    """Return `known` with plain rows and labels, or raise `InvalidInput`."""
+def read_known(known: Known | None, total: int) -> dict[Any, Label | None]:
+    """Return `known` with plain rows, pairs and labels, or raise `InvalidInput`."""
     if known is None:
         return {}
     if not isinstance(known, Mapping):
         raise InvalidInput(f"known must map rows to labels, not be a {type(known).__name__}")
-    for row, label in known.items():
+    pairs = [key for key in known if isinstance(key, tuple) and len(key) == 2]
+    verdicts, fault = read_verdicts(np.reshape(pairs, (-1, 2)), [known[p] for p in pairs], total)
+    if fault:
+        raise InvalidInput(f"in known, {fault}")
+    labels = {}
+    for row in known.keys() - set(pairs):
         if not (isinstance(row, Integral) and 0 <= int(row) < total):
             raise InvalidInput(f"known has the row {row!r}, but rows run from 0 to {total - 1}")
-        if not _is_label(label):
-            raise InvalidInput(f"known has {label!r} for row {row}, but {_EXPECTED}")
-    return {int(row): plain_label(label) for row, label in known.items()}
+        if not _is_label(known[row]):
+            raise InvalidInput(f"known has {known[row]!r} for row {row}, but {_EXPECTED}")
+        labels[int(row)] = plain_label(known[row])
+    return dict[Any, Label | None]([*sorted(labels.items()), *sorted(verdicts.items())])
 
 
 def read_reply(rows: Rows, reply: object) -> tuple[dict[int, Label | None], InvalidAnswer | None]:
@@ -84,7 +90,7 @@ def read_verdicts(
         return {}, values
     usable, fault = {}, None
     for (a, b), value in zip(np.sort(pairs).tolist(), values, strict=True):
-        if not 0 <= a < b < total:
+        if not (isinstance(a, int) and 0 <= a < b < total):
             raise InvalidInput(f"a pair is two rows from 0 to {total - 1}, not {(a, b)}")
         if _is_label(value) and value in (True, False, None):
             usable[a, b] = None if value is None else bool(value)

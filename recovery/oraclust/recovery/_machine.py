@@ -27,7 +27,7 @@ from ._pairs import Verdicts
 from ._questions import Labels, Pairs, Questions
 from ._result import Origin, Progress, Result, Usage
 from ._strategy import Assumption, Certificate, Contradiction, Problem
-from ._types import CANNOT_SAY, OPEN, Label, Pair, Rows
+from ._types import CANNOT_SAY, OPEN, Known, Label, Pair, Rows
 from ._violations import disproof, intransitivity
 
 _LEARNING = 6  # random stream
@@ -36,7 +36,7 @@ _LEARNING = 6  # random stream
 class Recovery:
     """A recovery for callers who own the loop. The arguments are those of `recover`.
 
-    With `pairs`, it asks `Pairs` in place of `Labels`, and `verdicts` are those already in hand.
+    With `pairs`, it asks `Pairs` in place of `Labels`.
 
     >>> from oraclust.recovery import HullMargin, datasets
     >>> X, truth = datasets.ellipsoids(1000, seed=0)
@@ -55,13 +55,12 @@ class Recovery:
         model: Any = None,
         max_error: float | None = 0.01,
         confidence: float = 0.95,
-        known: Mapping[int, Label | None] | None = None,
+        known: Known | None = None,
         batch_size: int | None = None,
         target_rounds: int | None = None,
         max_queries: int | None = None,
         seed: int | None = None,
         pairs: bool = False,
-        verdicts: Mapping[Pair, bool | None] | None = None,
     ) -> None:
         self._options = Options(assume, model, max_error, confidence, batch_size, target_rounds)
         self._limit = whole_number("max_queries", max_queries)
@@ -69,7 +68,9 @@ class Recovery:
         self._seed = secrets.randbits(63) if seed is None else seed
         self._points = self._options.points(X)
         self._answers = Answers(len(self._points))
-        in_hand = read_known(known, len(self._points))
+        known = read_known(known, len(self._points))
+        in_hand = {key: label for key, label in known.items() if isinstance(key, int)}
+        verdicts: dict[Pair, Any] = {key: known[key] for key in known if key not in in_hand}
         self._certificate: Callable[[int], Certificate] | None = None
         self._course = self._set_course()
         self._violation: AssumptionViolated | None = None
@@ -82,11 +83,7 @@ class Recovery:
             )
         rows = self._answers.add(in_hand)
         if pairs or verdicts:
-            asked = np.reshape(list(verdicts or {}), (-1, 2))
-            usable, fault = read_verdicts(asked, list((verdicts or {}).values()), len(self._points))
-            if fault:
-                raise fault
-            rows = np.append(rows, self._hear(usable))
+            rows = np.append(rows, self._hear(verdicts))
         self._learn(rows)
 
     def ask(self) -> Questions | None:
@@ -150,6 +147,9 @@ class Recovery:
         clusters = np.where(answered == OPEN, inferred, answered)
         unasked = Origin.IMPLIED if options.assume else Origin.PREDICTED
         origins = np.array([Origin.UNKNOWN, unasked, Origin.ASKED], dtype=object)
+        answers = dict[Any, Label | None](self._answers.by_row)
+        if self._verdicts and (self._violation or not self._course.complete):
+            answers |= self._verdicts.pending()
         return Result(
             labels=self._answers.labels(clusters),
             origin=origins[np.select([answered >= 0, clusters >= 0], [2, 1])],
@@ -161,7 +161,7 @@ class Recovery:
                 cannot_say=int(np.count_nonzero(clusters == CANNOT_SAY)),
             ),
             usage=Usage(self._queries, self._rounds),
-            answers=dict(self._answers.by_row),
+            answers=answers,
             seed=self._seed,
             _points=self._points,
             _model=options.model,
@@ -209,7 +209,7 @@ class Recovery:
 
     def _pair_oracle(self) -> Verdicts:
         if self._verdicts is None:
-            raise InvalidInput("only a Recovery with pairs=True takes verdicts on pairs")
+            raise InvalidInput("verdicts on pairs need a same-cluster oracle")
         return self._verdicts
 
     def _hear(self, verdicts: Mapping[Pair, bool | None]) -> Rows:

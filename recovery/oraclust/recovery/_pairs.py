@@ -9,12 +9,16 @@ Invariants:
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from itertools import count
+from itertools import chain, count, islice
 
 import numpy as np
 
+from oraclust.errors import InvalidInput
+
 from ._answers import Answers
 from ._types import CANNOT_SAY, OPEN, Floats, Pair, Rows
+
+_PATIENCE = 30  # verdicts of "cannot say", after which a representative is itself suspected
 
 
 class Verdicts:
@@ -31,17 +35,17 @@ class Verdicts:
 
     def add(self, verdicts: Mapping[Pair, bool | None]) -> Rows:
         """Keep `verdicts`, and return the rows that now have an answer."""
-        clusters, total = self._answers.clusters, len(self._answers.clusters)
+        clusters = self._answers.clusters
         for (a, b), verdict in verdicts.items():
             self._said[a][b] = self._said[b][a] = verdict
             self._waiting.update(row for row in (a, b) if clusters[row] == OPEN)
         rows: list[int] = []
         while found := [r for row in sorted(self._waiting) for r in self._resolve(row)]:
             rows += found
-        if total == 1:
-            rows += self._answers.add({0: 0}).tolist()
-        elif not self._answers.names and np.sum(clusters == OPEN) == len(self._waiting):
-            rows += self._answers.add(dict.fromkeys(self._waiting)).tolist()  # it never said
+        if not self._answers.names and not self._untried():
+            # Either the oracle never said, or there is only one row to label.
+            label = None if self._waiting else 0
+            rows += self._answers.add(dict.fromkeys(self._open_rows(), label)).tolist()
             self._waiting.clear()
         return np.array(sorted(rows), dtype=np.intp)
 
@@ -54,6 +58,10 @@ class Verdicts:
                 if labelled and same is not None and same != (clusters[a] == clusters[b]):
                     return self._chain(a) or [a, b]
         return []
+
+    def pending(self) -> dict[Pair, bool | None]:
+        """Return the verdicts that no label stands for yet."""
+        return {(min(a, b), max(a, b)): v for a in self._waiting for b, v in self._said[a].items()}
 
     def ruled_out(self) -> dict[int, set[int]]:
         """Return the clusters that each half-resolved row is known not to be in."""
@@ -70,18 +78,39 @@ class Verdicts:
             out = self._differs_from(row)
             # One at a time at first. After many misses more, so that the rounds stay few.
             likeliest = [c for c in ranking.tolist() if c not in out][: max(1, len(out) // 2)]
-            pairs += [(row, self._answers.firsts[cluster]) for cluster in likeliest]
+            pairs += [(row, self._representative(cluster)) for cluster in likeliest]
         return np.array(pairs)
 
     def _opening(self, rows: Rows) -> Rows:
-        """Pair rows with each other: against one, or in a chain if the oracle could not say."""
-        others = np.flatnonzero(self._answers.clusters == OPEN)
-        fresh = [row for row in dict.fromkeys([*rows, *others]) if row not in self._waiting]
-        chosen = fresh[: max(2, len(rows), len(self._waiting))]
-        if len(chosen) == 1:
-            chosen.append(min(self._waiting))
-        partners = chosen[:-1] if self._waiting else chosen[:1] * (len(chosen) - 1)
-        return np.column_stack([chosen[1:], partners])
+        """Pair rows with each other: all with one, or each with the next if it could not say."""
+        untried = dict.fromkeys(self._untried())
+        chosen = list(dict.fromkeys([*(row for row in rows.tolist() if row in untried), *untried]))
+        chosen = chosen[: max(2, len(rows), len(self._waiting))]
+        if not self._waiting:
+            return np.array([(row, chosen[0]) for row in chosen[1:]])
+        pairs: list[Pair] = []
+        others = sorted(set(self._open_rows()) - set(chosen))
+        for at, row in enumerate(chosen):
+            partners = chain(islice(chosen, at + 1, None), others)
+            pairs += islice(((row, b) for b in partners if b not in self._said[row]), 1)
+        return np.array(pairs)
+
+    def _open_rows(self) -> list[int]:
+        return [int(row) for row in np.flatnonzero(self._answers.clusters == OPEN)]
+
+    def _untried(self) -> list[int]:
+        """Return the open rows that have not had two partners, of which one may be at fault."""
+        rows = self._open_rows()
+        return [row for row in rows if len(self._said.get(row, ())) < min(2, len(rows) - 1)]
+
+    def _representative(self, cluster: int) -> int:
+        verdicts = self._said.get(row := self._answers.firsts[cluster], {}).values()
+        if len(verdicts) >= _PATIENCE and all(verdict is None for verdict in verdicts):
+            raise InvalidInput(
+                f"the oracle could not say for any of {len(verdicts)} pairs with the known row "
+                f"{row}. Leave that row out of known, and the rows that were paired with it."
+            )
+        return row
 
     def _resolve(self, row: int) -> list[int]:
         if row not in self._waiting:

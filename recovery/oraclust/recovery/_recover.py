@@ -1,6 +1,6 @@
 """The library's front door."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -12,7 +12,7 @@ from ._machine import Recovery
 from ._questions import SameCluster
 from ._result import Result
 from ._strategy import Assumption
-from ._types import Label, Rows
+from ._types import Known, Label, Rows
 
 
 def recover(
@@ -23,7 +23,7 @@ def recover(
     model: Any = None,
     max_error: float | None = 0.01,
     confidence: float = 0.95,
-    known: Mapping[int, Label | None] | None = None,
+    known: Known | None = None,
     batch_size: int | None = None,
     target_rounds: int | None = None,
     max_queries: int | None = None,

@@ -99,7 +99,8 @@ class Result:
         origin: Shape (n,), of `Origin`.
         guarantee: What was shown.
         usage: What it cost.
-        answers: What the oracle said, by row. Pass it as `known=` to start from it.
+        answers: What the oracle said, by row. Pass it as `known=` to start from it. If a recovery
+            by pairs ended early, it also has the verdicts that led to no label yet, by pair.
         seed: Pass it as `seed=` to repeat the recovery.
     """
 
@@ -107,7 +108,7 @@ class Result:
     origin: NDArray[np.object_] = field(repr=False)
     guarantee: Guarantee
     usage: Usage
-    answers: dict[int, Label | None] = field(repr=False)
+    answers: dict[Any, Label | None] = field(repr=False)
     seed: int
     _points: NDArray[Any] = field(repr=False)
     _model: Any = field(repr=False)
@@ -130,7 +131,10 @@ class Result:
                 "a classifier needs labels that are all text, or all 64-bit integers"
             )
         points = self._points[labelled]
-        points = as_points(points.tolist() if points.dtype == object else points)
+        try:
+            points = as_points(points.tolist() if points.dtype == object else points)
+        except InvalidInput:
+            raise InvalidInput("a classifier needs points that are rows of numbers") from None
         return fit_classifier(self._model, points, labels, asked[labelled], self.seed % 2**31)
 
     def explain(self, row: int) -> Explanation:

@@ -1,12 +1,16 @@
 """Names for the arrays and values that this package passes around."""
 
-from typing import TypeAlias
+from collections.abc import Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 Label: TypeAlias = str | int
 Pair: TypeAlias = tuple[int, int]
+Known: TypeAlias = Mapping[Any, Label | None]
+"""Answers in hand: labels by row, and a same-cluster oracle's verdicts by pair."""
+
 Rows: TypeAlias = NDArray[np.intp]
 Floats: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]

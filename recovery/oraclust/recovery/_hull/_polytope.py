@@ -10,7 +10,7 @@ from ._flat import squared_norms
 
 _QUIET = {"show_progress": False}
 _MOST_CONTACTS = 200  # outermost corners, to which the ellipsoid is fitted
-_INSIDE = 0.999  # of a chord, so that no solver's tolerance takes the walk out of the hull
+_INSIDE = 0.99  # of a chord: on the very boundary, the next LP would have no solution
 _SAFETY = 1e-9
 _WORST_CONDITION = 1e5
 
@@ -51,7 +51,9 @@ def _gauge(corners: Floats, target: Floats) -> tuple[Floats, Floats]:
     solution = solvers.lp(
         matrix(-target), matrix(np.asfortranarray(corners)), matrix(1.0, (count, 1)), options=_QUIET
     )
-    return np.ravel(solution["z"]), np.ravel(solution["x"])
+    if solution["z"] is None or solution["x"] is None:  # numerical trouble: settle nothing
+        return np.ones(count), np.zeros(len(target))
+    return np.maximum(np.ravel(solution["z"]), 1e-300), np.ravel(solution["x"])
 
 
 def _john_rounding(corners: Floats) -> Floats:
@@ -87,8 +89,12 @@ def _centre_of_mass(corners: Floats, rng: np.random.Generator) -> Floats:
     total, steps = np.zeros(m), 20 + 2 * m**2
     for _ in range(steps):
         direction = rng.normal(size=corners.shape[1:2])
-        forth, back = (_gauge(corners - place, way)[0].sum() for way in (direction, -direction))
-        place = place + _INSIDE * rng.uniform(-1 / back, 1 / forth) * direction
+        # Each end is a weighted mean of corners, so no solver's error can take the walk outside.
+        back, forth = (
+            np.average(corners, 0, _gauge(corners - place, way)[0])
+            for way in (-direction, direction)
+        )
+        place = place + _INSIDE * (back + rng.random() * (forth - back) - place)
         total += place
     centre: Floats = (start + total) / (1 + steps)
     return centre

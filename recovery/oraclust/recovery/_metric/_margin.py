@@ -55,7 +55,15 @@ class MetricMargin(Assumption):
         """
         if (alpha := positive("alpha", alpha)) <= 1:
             raise InvalidInput(f"alpha must be more than 1, not {alpha!r}")
-        if metric in ("cosine", "correlation", "sqeuclidean", "braycurtis", "dice", "yule"):
+        if str(metric).lower() in (
+            "cos",
+            "cosine",
+            "correlation",
+            "sqeuclidean",
+            "braycurtis",
+            "dice",
+            "yule",
+        ):
             raise InvalidInput(f"{metric!r} breaks the triangle inequality, which this rests on")
         return cls((alpha - 1) ** 2 / (2 * (alpha + 1)), metric)
 

@@ -21,7 +21,7 @@ def metric_margin(space: Space, members: Rows, others: Rows) -> tuple[float, tup
 
 
 def _diameter(space: Space, members: Rows, sample: Rows) -> Span:
-    """Measure only the pairs that lie far enough from a central row to beat the best so far."""
+    """In a norm, measure only the pairs far enough from a central row to beat the best so far."""
     start = int(members[0])
     span = widest(space, members, Span(0, start, start), start)
     centre = int(members[space.between(members, sample).max(axis=1).argmin()])
@@ -29,7 +29,9 @@ def _diameter(space: Space, members: Rows, sample: Rows) -> Span:
     order = np.argsort(-radii)
     members, radii = members[order], radii[order]
     for start in range(0, len(members), size := 1 + _BLOCK**2 * 64 // len(members)):
-        rivals = members[start:][space.longest(radii[start:], radii[start]) > span.length]
+        rivals = members[start:]
+        if space.is_norm:
+            rivals = rivals[space.longest(radii[start:], radii[start]) > span.length]
         if not rivals.size:
             break
         distances = space.between(block := members[start : start + size], rivals)

@@ -29,9 +29,11 @@ class Space(ABC):
     Attributes:
         power: The distances' root of this degree is taken to obey the triangle inequality. That
             only prunes searches, so if it is false, some rows are asked that need not be.
+        is_norm: Whether the triangle inequality is certain.
     """
 
     power = 1
+    is_norm = False
 
     @abstractmethod
     def between(self, rows: Rows, others: Rows) -> Floats:
@@ -64,14 +66,19 @@ class _Named(Space):
         self._name = name
         self._points = np.asarray(points, dtype=np.float64)
         self._settings: dict[str, Any] = {}
-        self.power = 1 if name in _NORMS else 2
+        ddof = min(1, len(points) - 1)
+        self.is_norm = name in _NORMS
+        self.power = 1 if self.is_norm else 2
         if name in (*_NORMS, "sqeuclidean", "cosine", "correlation"):
             # An exact change of scale, so that no square overflows or vanishes.
             self._points = np.ldexp(self._points, -np.frexp(np.abs(self._points).max())[1])
         elif name in ("seuclidean", "se", "s"):  # SciPy would estimate these anew in each call
-            self._settings = {"V": self._points.var(axis=0, ddof=1)}
+            variances = self._points.var(axis=0, ddof=ddof)
+            self._settings = {"V": np.where(variances > 0, variances, 1)}
         elif name in ("mahalanobis", "mahal", "mah"):
-            self._settings = {"VI": np.linalg.pinv(np.atleast_2d(np.cov(self._points.T)))}
+            self._settings = {
+                "VI": np.linalg.pinv(np.atleast_2d(np.cov(self._points.T, ddof=ddof)))
+            }
         try:
             self._measure(self._points[:1], self._points[:1])
         except ValueError:
@@ -89,7 +96,7 @@ class _Named(Space):
         return distances
 
     def nearest(self, rows: Rows, others: Rows, limit: float = np.inf) -> tuple[Floats, Rows]:
-        if self._name not in _NORMS or self._points.shape[1] > _MOST_TREE_DIMENSIONS:
+        if not self.is_norm or self._points.shape[1] > _MOST_TREE_DIMENSIONS:
             return super().nearest(rows, others, limit)
         points, anchors = self._points.take(rows, axis=0), self._points.take(others, axis=0)
         bound = limit * (1 + 1e-9) + 1e-150  # the tree's own bound is strict
@@ -128,18 +135,23 @@ class _Called(Space):
         self._points = points
         self._function = function
         rows = np.unique(np.linspace(0, len(points) - 1, _TRIAL_ROWS).astype(np.intp))
+        self._slack = _SYMMETRY * np.nan_to_num(self._call(rows, rows)).max(initial=0)
         trial = self.between(rows, rows)
         _check_symmetry(trial, trial.T, rows[:, None], rows, "the metric")
-        _check_diagonal(trial.diagonal()[:1], _SYMMETRY * trial.max(), "the metric")
+        _check_diagonal(trial.diagonal()[:1], self._slack, "the metric")
 
     def between(self, rows: Rows, others: Rows) -> Floats:
+        distances = self._call(rows, others)
+        distances[(-self._slack <= distances) & (distances < 0)] = 0  # rounding, as in 1 − cos
+        return _checked(distances, rows, others, "the metric")
+
+    def _call(self, rows: Rows, others: Rows) -> Floats:
         seconds = list(self._points[others])
         try:
             values = [[float(self._function(a, b)) for b in seconds] for a in self._points[rows]]
         except Exception as error:
             raise InvalidInput(f"the metric must return a number, but: {error!r}") from error
-        distances = np.reshape(values, (len(rows), len(others)))
-        return _checked(distances, rows, others, "the metric")
+        return np.reshape(values, (len(rows), len(others)))
 
     def confirm(self, rows: Rows, others: Rows) -> None:
         for row, other in zip(rows[:, None], others[:, None], strict=True):
@@ -151,6 +163,8 @@ def space_of(points: NDArray[Any], metric: Metric) -> Space:
     """Return the rows' space, or raise `InvalidInput` if a trial shows that it is none."""
     if callable(metric):
         return _Called(points, metric)
+    if not isinstance(metric, str):
+        raise InvalidInput(f"metric must be a name or a function, not {metric!r:.80}")
     return _Precomputed(points) if metric == "precomputed" else _Named(points, metric.lower())
 
 

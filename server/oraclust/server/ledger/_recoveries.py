@@ -103,5 +103,6 @@ def cached(connection: sa.Connection, run: RunKey, ids: Set[str], pairs: bool) -
     rows = connection.execution_options(yield_per=MAX_BATCH).execute(query)
     items = (Item(from_document(from_json(text)), content) for text, content in rows)
     if pairs:
-        return [i for i in items if isinstance(i.question, Pair) and ids >= set(i.question)]
+        # An item paired with itself says nothing.
+        return [i for i in items if isinstance(i.question, Pair) and len(ids & {*i.question}) == 2]
     return [item for item in items if item.question in ids]
