@@ -14,6 +14,7 @@ from ._space import Space
 
 _SAFETY = 1e-12
 _FEW = 48  # rows of which every pair is measured
+_QUICK_CALLS, _MOST_MEASURED = 4, 5000
 _ANCHORS = 32, 512  # tried before all the members are
 
 
@@ -33,30 +34,53 @@ class Step(NamedTuple):
     span: Span
 
 
-def grow(space: Space, gamma: float, members: Rows, others: Rows) -> Iterator[Step]:
-    """Yield those of `others` that `members` imply, each from members and earlier rows."""
-    pivot = int(members[0])
-    inner, outer = space.around(pivot, members), space.around(pivot, others)
-    span, newest = Span(0, pivot, pivot), np.arange(len(members))
-    while others.size:
-        span = widest(space, members, span, int(members[inner.argmax()]))
-        radius = gamma * span.length * (1 - _SAFETY)
-        # Two rows are near each other only if they are about as far from the pivot.
-        facing = np.flatnonzero(space.longest(inner, radius) >= outer.min())
-        for anchors in _choices(newest, facing):
-            least, most = inner[anchors].min(), space.longest(inner[anchors].max(), radius)
-            near = np.flatnonzero((outer <= most) & (space.longest(outer, radius) >= least))
-            gaps, nearest = space.nearest(others[near], members[anchors], radius)
-            if (found := gaps <= radius).any():
+class Growth:
+    """One cluster's closure. It remembers the members that imply nothing more at its span."""
+
+    def __init__(self, space: Space, gamma: float, pivot: int) -> None:
+        self._space = space
+        self._gamma = gamma
+        self._pivot = pivot
+        self._span = Span(0, pivot, pivot)
+        self._spent: Rows = np.empty(0, dtype=np.intp)
+        self._measured = self._spent  # against each other
+        self._calls = 0
+
+    def steps(self, members: Rows, others: Rows) -> Iterator[Step]:
+        """Yield those of `others` that `members` imply, each from members and earlier rows."""
+        space, span = self._space, self._span
+        self._calls += 1
+        inner, outer = space.around(self._pivot, members), space.around(self._pivot, others)
+        newest = np.flatnonzero(fresh := ~np.isin(members, self._spent))
+        while others.size:
+            span = self._widest(members, span, int(members[inner.argmax()]))
+            radius = self._gamma * span.length * (1 - _SAFETY)
+            # Two rows are near each other only if they are about as far from the pivot.
+            facing = space.longest(inner, radius) >= outer.min()
+            if span.length == self._span.length:
+                facing[: len(fresh)] &= fresh
+            for anchors in _choices(newest, np.flatnonzero(facing)):
+                least, most = inner[anchors].min(), space.longest(inner[anchors].max(), radius)
+                near = np.flatnonzero((outer <= most) & (space.longest(outer, radius) >= least))
+                gaps, nearest = space.nearest(others[near], members[anchors], radius)
+                if (found := gaps <= radius).any():
+                    break
+            else:
                 break
-        else:
-            return
-        rows = others[joining := near[found]]
-        space.confirm(np.append(rows, span.first), np.append(nearest[found], span.second))
-        yield Step(rows, nearest[found], span)
-        newest = len(members) + np.arange(len(rows))
-        members, inner = np.append(members, rows), np.append(inner, outer[joining])
-        others, outer = np.delete(others, joining), np.delete(outer, joining)
+            rows = others[joining := near[found]]
+            space.confirm(np.append(rows, span.first), np.append(nearest[found], span.second))
+            yield Step(rows, nearest[found], span)
+            newest = len(members) + np.arange(len(rows))
+            members, inner = np.append(members, rows), np.append(inner, outer[joining])
+            others, outer = np.delete(others, joining), np.delete(outer, joining)
+        self._span, self._spent = span, members
+
+    def _widest(self, members: Rows, span: Span, start: int) -> Span:
+        """Estimate the diameter. Once the cluster is costing many queries, measure it exactly."""
+        if self._calls <= _QUICK_CALLS or len(members) > _MOST_MEASURED:
+            return widest(self._space, members, span, start)
+        rows, self._measured = np.setdiff1d(members, self._measured), members
+        return max([span, *(_farthest(self._space, row, members) for row in rows.tolist())])
 
 
 def widest(space: Space, members: Rows, span: Span, start: int) -> Span:

@@ -13,7 +13,7 @@ from .._options import check_choice, positive
 from .._points import as_objects, as_points
 from .._strategy import Assumption, Certificate, Problem, Strategy
 from .._types import CANNOT_SAY, Floats, Label, Rows
-from ._growing import Step, grow
+from ._growing import Growth, Step
 from ._space import Metric, Space, space_of
 
 _UNIFORM_EVERY = 4  # stalled rounds
@@ -100,11 +100,13 @@ class _Uniform(Strategy):
         super().__init__(problem)
         self._gamma = gamma
         self._spaces = spaces
+        self._growths: dict[int, Growth] = {}
         self._steps: list[Step] = []
 
     def infer(self, cluster: int) -> None:
         others = np.flatnonzero((self.clusters != cluster) & (self.clusters != CANNOT_SAY))
-        for step in grow(self._space(cluster), self._gamma, self.members(cluster), others):
+        new = Growth(self._space(cluster), self._gamma, self.seeds[cluster][0])
+        for step in self._growths.setdefault(cluster, new).steps(self.members(cluster), others):
             self.imply(step.rows, cluster)
             self._steps.append(step)
 
