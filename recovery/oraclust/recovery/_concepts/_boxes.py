@@ -7,7 +7,7 @@ import numpy as np
 from .._strategy import Assumption, Certificate, Problem, Strategy
 from .._types import Floats, Rows
 
-_POOL_CELLS = 2**18
+_POOL_CELLS = 2**22  # a smaller pool is faster, but misses the extremes and costs queries
 _UNIFORM_EVERY = 8  # rounds
 
 
