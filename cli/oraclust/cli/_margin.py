@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from ._columns import FeaturesOption, IdColumnOption
 from ._connecting import JsonOption
 from ._terminal import print_table, say
 
@@ -26,11 +27,8 @@ def margin(
     file: Annotated[Path, Argument(help="Points with their labels.")],
     label_column: Annotated[str, Option(metavar="NAME", help="FILE's column of labels.")],
     metric: Annotated[str, Option(metavar="NAME", help="For one-versus-all.")] = "euclidean",
-    id_column: Annotated[str | None, Option(metavar="NAME", help="FILE's column of ids.")] = None,
-    features: Annotated[
-        str | None,
-        Option(metavar="A,B,...", help="The columns to use. By default, all but ids and labels."),
-    ] = None,
+    id_column: IdColumnOption = None,
+    features: FeaturesOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Measure the margins that labelled data has, and show the points that limit them."""

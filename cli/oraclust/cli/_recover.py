@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from ._columns import FeaturesOption, IdColumnOption
 from ._connecting import JsonOption, ServerOption
 
 
@@ -63,11 +64,8 @@ def recover(
     target_rounds: Annotated[
         int | None, Option(metavar="N", help="Aim for so few rounds. [default: 15 if slow]")
     ] = None,
-    id_column: Annotated[str | None, Option(metavar="NAME", help="FILE's column of ids.")] = None,
-    features: Annotated[
-        str | None,
-        Option(metavar="A,B,...", help="The columns to use. By default, all but ids and labels."),
-    ] = None,
+    id_column: IdColumnOption = None,
+    features: FeaturesOption = None,
     seed: Annotated[int | None, Option(metavar="N", help="Fix the random choices.")] = None,
     config: Annotated[
         Path | None,

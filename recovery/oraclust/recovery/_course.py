@@ -4,6 +4,7 @@ A course's state depends only on the points, the seed and its `learn` calls, so 
 rebuilt from its recorded rounds.
 """
 
+from enum import IntEnum
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -62,6 +63,18 @@ class Course(Protocol):
         """Return how far there is to go."""
 
 
-def random_stream(seed: int, *key: int) -> np.random.Generator:
-    """Return a generator that is independent of those with another `key`."""
-    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
+class Stream(IntEnum):
+    """The uses of one seed. A check is sound only if no other use shares its stream."""
+
+    PICKING = 0
+    SPOT_CHECKING = 1
+    SETTING_UP = 2
+    POOLING = 3
+    PLANNING = 4
+    STAGING = 5
+    INFERRING = 6
+
+
+def random_stream(seed: int, stream: Stream, *key: int) -> np.random.Generator:
+    """Return a generator that is independent of those with another `stream` or `key`."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(stream.value, *key)))

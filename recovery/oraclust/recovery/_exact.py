@@ -9,12 +9,10 @@ import math
 import numpy as np
 
 from ._check import SpotCheck
-from ._course import Outlook, Pace, random_stream
+from ._course import Outlook, Pace, Stream, random_stream
 from ._options import Options
 from ._strategy import Strategy
 from ._types import OPEN, Clusters, Floats, Rows
-
-_PICKING, _CHECKING = 0, 1
 
 
 class Exact:
@@ -36,7 +34,7 @@ class Exact:
         if self._settled:
             return self._left_to_check()
         count = pace.batch_size or max(self._strategy.round_size(), self._hurried(pace))
-        rng = random_stream(self._seed, _PICKING, self._rounds)
+        rng = random_stream(self._seed, Stream.PICKING, self._rounds)
         return self._strategy.pick(min(count, pace.room or count), rng)
 
     def implied(self, rows: Rows) -> Clusters:
@@ -54,7 +52,7 @@ class Exact:
         self._strategy.learn(rows, self._answered[rows])
         wanted = self._options.max_error is not None
         if self._check is None and wanted and self._settled:
-            rng = random_stream(self._seed, _CHECKING)
+            rng = random_stream(self._seed, Stream.SPOT_CHECKING)
             self._check = SpotCheck(self._answered, self._options, rng)
 
     def outcome(self) -> tuple[Clusters, float | None]:

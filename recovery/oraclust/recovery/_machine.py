@@ -19,7 +19,7 @@ from numpy.typing import ArrayLike
 from oraclust.errors import AssumptionViolated, BudgetExhausted, InvalidInput, OraclustError
 
 from ._answers import Answers, read_known, read_reply, read_verdicts
-from ._course import Course, Pace, random_stream
+from ._course import Course, Pace, Stream, random_stream
 from ._exact import Exact
 from ._guarantee import Guarantee
 from ._options import Options, whole_number
@@ -29,8 +29,6 @@ from ._result import Origin, Progress, Result, Usage
 from ._strategy import Assumption, Certificate, Contradiction, Problem
 from ._types import CANNOT_SAY, OPEN, Known, Label, Pair, Rows
 from ._violations import disproof, intransitivity
-
-_LEARNING = 6  # random stream
 
 
 class Recovery:
@@ -171,7 +169,7 @@ class Recovery:
     def _set_course(self) -> Course:
         answered, options = self._answers.clusters, self._options
         if options.assume is not None:
-            rng = random_stream(self._seed, _LEARNING)
+            rng = random_stream(self._seed, Stream.INFERRING)
             problem = Problem(self._points, self._answers.names.__getitem__, rng)
             strategy = options.assume.strategy(problem)
             self._certificate = strategy.certificate
@@ -220,7 +218,8 @@ class Recovery:
 
     def _half_resolved(self) -> Rows:
         """Return the rows with some verdicts and no label, if those verdicts still matter."""
-        ruled_out = self._verdicts.ruled_out() if self._verdicts else {}
+        if not (ruled_out := self._verdicts.ruled_out() if self._verdicts else {}):
+            return np.empty(0, dtype=np.intp)
         rows = np.array(list(ruled_out), dtype=np.intp)
         implied = zip(rows.tolist(), self._course.implied(rows).tolist(), strict=True)
         wanted = not self._course.complete

@@ -82,6 +82,10 @@ class Strategy(ABC):
         members = self.members(cluster)
         return np.union1d(self.seeds[cluster], members[:: 1 + len(members) // count])
 
+    def outsiders(self, cluster: int) -> Rows:
+        """Return the rows that `cluster` could claim: open ones, and those of other clusters."""
+        return np.flatnonzero((self.clusters != cluster) & (self.clusters != CANNOT_SAY))
+
     def open_rows(self) -> Rows:
         """Return the rows of which nothing is known."""
         return self.members(OPEN)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._course import random_stream
+from .._course import Stream, random_stream
 from .._learning import (
     Committee,
     CustomModel,
@@ -22,7 +22,6 @@ from .._types import OPEN, Clusters, Floats, Rows
 from ._calibration import Calibration
 from ._churn import Churn
 
-_SETTING_UP, _POOLING, _STAGING = 2, 3, 5  # random streams
 _POOL = 7000  # rows sampled in each round, unless all are under twice as many
 _SUSPECTS = 1500  # of the most doubtful rows, kept from one pool for the next
 _STAGED_FROM, _STAGES = 60, (0.58, 0.76)  # a spell of churn apart
@@ -44,7 +43,7 @@ class Beliefs:
         tolerance: float,
         seed: int,
     ) -> None:
-        rng = random_stream(seed, _SETTING_UP)
+        rng = random_stream(seed, Stream.SETTING_UP)
         views = Views(points, rng)
         self._view = views.leading
         self.scout = Scout(views.leading)
@@ -74,7 +73,7 @@ class Beliefs:
         """Take in the answers for `rows`. If a check asked them and all agree, the model stands."""
         if self.blank and len(rows) >= _STAGED_FROM:
             # Answers in hand are taken in stages, to see how fast the model is still changing.
-            shuffled = random_stream(self._seed, _STAGING).permutation(rows)
+            shuffled = random_stream(self._seed, Stream.STAGING).permutation(rows)
             for stage in np.split(shuffled, [int(share * len(rows)) for share in _STAGES]):
                 self._take_in(stage, checked)
         else:
@@ -113,7 +112,7 @@ class Beliefs:
         if len(open_rows) <= 2 * _POOL:
             self.sample = self._pool = open_rows
             return
-        rng = random_stream(self._seed, _POOLING, len(open_rows))
+        rng = random_stream(self._seed, Stream.POOLING, len(open_rows))
         self.sample = rng.choice(open_rows, _POOL, replace=False)
         self._pool = np.unique(np.r_[self.sample, suspects, self._open(self.scout.landmarks)])
 

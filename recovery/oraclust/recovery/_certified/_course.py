@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._course import Outlook, Pace, random_stream
+from .._course import Outlook, Pace, Stream, random_stream
 from .._options import Options
 from .._types import OPEN, Clusters, Floats, Rows
 from ._beliefs import Beliefs
@@ -23,7 +23,6 @@ from ._forecast import forecast
 from ._planning import Planner, Step
 from ._threads import one_thread
 
-_ASKING = 4  # random stream
 _FIRST_SHARE = 0.95
 
 
@@ -129,7 +128,7 @@ class Certified:
             return self._step
         if self._proposal is None or self._proposal[0] != pace:
             name = sha256(np.packbits(self._answered != OPEN).tobytes()).digest()
-            rng = random_stream(self._seed, _ASKING, int.from_bytes(name))
+            rng = random_stream(self._seed, Stream.PLANNING, int.from_bytes(name))
             spare = self._fresh_evidence(self._attempt + 1)
             planner = Planner(self._beliefs, self._answered, self._allowed + 1, pace, rng)
             self._proposal = pace, planner.plan(self._evidence, spare)

@@ -42,7 +42,7 @@ class Wager:
         guesses: Clusters,
         rates: Floats,
         duration: float,
-        most: int | None,
+        most: int,
         rng: np.random.Generator,
     ) -> "Wager":
         """Run the clocks for `duration`, or until `most` have rung. An infinite rate asks surely.
@@ -53,7 +53,7 @@ class Wager:
         times = rng.standard_exponential(len(rates)) / rates
         rung = np.flatnonzero(times <= (duration := max(duration, times.min())))
         rung = rung[np.argsort(times[rung], kind="stable")]
-        if most is not None and len(rung) > most:
+        if len(rung) > most:
             rung = rung[:most]
             duration = times[rung[-1]]
         rows = np.flatnonzero(guesses != OPEN)[rung]

@@ -1,4 +1,4 @@
-"""Turns an offer into the next round of the check: its rates, and how long its clocks run.
+"""Turns an offer into the next round of the check, by saying how long its clocks run.
 
 With rounds to spare, the check goes in parts, so that each part can learn from the last one's
 catches. In the last few, it goes whole, with a margin that grows as they run out.

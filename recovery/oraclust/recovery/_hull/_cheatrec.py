@@ -8,7 +8,7 @@ round settles little.
 import numpy as np
 
 from .._strategy import Certificate, Problem, Strategy
-from .._types import CANNOT_SAY, Clusters, Floats, Rows
+from .._types import Clusters, Floats, Rows
 from ._flat import Flat, scaled_features
 from ._picking import remoteness
 from ._polytope import Polytope
@@ -57,7 +57,7 @@ class CheatRec(Strategy):
     def _expanded(self, corners: Rows, cluster: int) -> Rows:
         points = self._points[corners]
         flat = Flat(points, float(np.finfo(self.problem.points.dtype).eps))
-        rows = np.flatnonzero((self.clusters != cluster) & (self.clusters != CANNOT_SAY))
+        rows = self.outsiders(cluster)
         rows = rows[flat.in_reach(self._points[rows].T, points, self._gamma)]
         whiten = flat.whitening(points)
         if not (hull := whiten(points)).size:

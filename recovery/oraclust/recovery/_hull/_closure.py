@@ -12,7 +12,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._strategy import Certificate, Problem, Strategy
-from .._types import CANNOT_SAY, Floats, Rows
+from .._types import Floats, Rows
 from ._flat import Flat, scaled_features, squared_norms
 from ._region import Proofs, Region, spanning
 from ._simplex import extremes
@@ -59,8 +59,8 @@ class Closure(Strategy):
         """Add some of what the cluster implies, and return whether there was any."""
         members = self.members(cluster)
         points = self._at(members)
-        outside = (self.clusters != cluster) & (self.clusters != CANNOT_SAY)
-        rows = np.flatnonzero(outside & flat.in_reach(self._features, points, self._gamma))
+        rows = self.outsiders(cluster)
+        rows = rows[flat.in_reach(self._features, points, self._gamma)[rows]]
         if not rows.size:
             return False
         sample = np.union1d(self.seeds[cluster], _thinned(members, _SAMPLE))

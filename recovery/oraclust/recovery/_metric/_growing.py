@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._types import Floats, Rows
+from .._types import Rows
 from ._space import Space
 
 _SAFETY = 1e-12
@@ -80,24 +80,24 @@ class Growth:
         if self._calls <= _QUICK_CALLS or len(members) > _MOST_MEASURED:
             return widest(self._space, members, span, start)
         rows, self._measured = np.setdiff1d(members, self._measured), members
-        return max([span, *(_farthest(self._space, row, members) for row in rows.tolist())])
+        return max([span, *(longest_span(self._space, row, members) for row in rows[:, None])])
 
 
 def widest(space: Space, members: Rows, span: Span, start: int) -> Span:
     """Return a span that is no shorter than `span`, and about the diameter of `members`."""
     if len(members) <= _FEW:
-        distances = space.between(members, members)
-        first, second = np.unravel_index(distances.argmax(), distances.shape)
-        return max(span, Span(distances.max(), int(members[first]), int(members[second])))
+        return max(span, longest_span(space, members, members))
     length = -1.0
-    while (sweep := _farthest(space, start, members)).length > length:
+    while (sweep := longest_span(space, np.array([start]), members)).length > length:
         span, length, start = max(span, sweep), sweep.length, sweep.second
     return span
 
 
-def _farthest(space: Space, row: int, members: Rows) -> Span:
-    distances: Floats = space.around(row, members)
-    return Span(distances.max(), row, int(members[distances.argmax()]))
+def longest_span(space: Space, rows: Rows, others: Rows) -> Span:
+    """Return the longest span from one of `rows` to one of `others`."""
+    distances = space.between(rows, others)
+    first, second = np.unravel_index(distances.argmax(), distances.shape)
+    return Span(distances[first, second], int(rows[first]), int(others[second]))
 
 
 def _choices(newest: Rows, facing: Rows) -> Iterator[Rows]:

@@ -12,7 +12,7 @@ from oraclust.errors import InvalidInput
 from .._options import check_choice, positive
 from .._points import as_objects, as_points
 from .._strategy import Assumption, Certificate, Problem, Strategy
-from .._types import CANNOT_SAY, Floats, Label, Rows
+from .._types import Floats, Label, Rows
 from ._growing import Growth, Step
 from ._space import Metric, Space, space_of
 
@@ -104,7 +104,7 @@ class _Uniform(Strategy):
         self._steps: list[Step] = []
 
     def infer(self, cluster: int) -> None:
-        others = np.flatnonzero((self.clusters != cluster) & (self.clusters != CANNOT_SAY))
+        others = self.outsiders(cluster)
         new = Growth(self._space(cluster), self._gamma, self.seeds[cluster][0])
         for step in self._growths.setdefault(cluster, new).steps(self.members(cluster), others):
             self.imply(step.rows, cluster)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._types import Rows
-from ._growing import Span, widest
+from ._growing import Span, longest_span, widest
 from ._space import Space
 
 _BLOCK = 256
@@ -34,7 +34,5 @@ def _diameter(space: Space, members: Rows, sample: Rows) -> Span:
             rivals = rivals[space.longest(radii[start:], radii[start]) > span.length]
         if not rivals.size:
             break
-        distances = space.between(block := members[start : start + size], rivals)
-        first, second = np.unravel_index(distances.argmax(), distances.shape)
-        span = max(span, Span(distances.max(), int(block[first]), int(rivals[second])))
+        span = max(span, longest_span(space, members[start : start + size], rivals))
     return span
