@@ -5,7 +5,7 @@ import os
 import platform
 from pathlib import Path
 
-from . import certified, commands, fooling, hull, margins, service
+from . import arm_failures, arms, certified, commands, fooling, hull, margins, service
 
 SUITES = {
     "certified": certified.figures,
@@ -15,6 +15,9 @@ SUITES = {
     "hull": hull.figures,
     "margins": margins.figures,
     "published": margins.published,
+    "arms": arms.figures,
+    "arm-failures": arm_failures.figures,
+    "arm-sweeps": arms.sweeps,
     "service": service.figures,
     "commands": commands.figures,
 }

@@ -18,6 +18,7 @@ from oraclust.recovery import (
 )
 
 from .figure import Figure, timed
+from .plot import draw
 from .sets import Data, from_folder
 
 SEEDS, K = 5, 5
@@ -66,7 +67,8 @@ def published(_: Path | None) -> Iterator[Figure]:
         axis: [_all_four(*(USUAL | {axis: value}).values()) for value in values]
         for axis, values in SWEEPS.items()
     }
-    _draw(curves)
+    styles = {"hull": "C0o-", "CHEATREC": "C0s--", "one-versus-all": "C1o-", "MREC": "C1s--"}
+    draw(PLOT, SWEEPS, curves, styles, "queries")
     for axis, costs in curves.items():
         for ours, theirs, target in [("hull", "CHEATREC", 0.5), ("one-versus-all", "MREC", 1)]:
             ratios = [cost[ours] / cost[theirs] for cost in costs]
@@ -86,23 +88,6 @@ def _all_four(n: int, m: int, gamma: float) -> dict[str, float]:
         "one-versus-all": _median(data, MetricMargin(gamma), seeds),
         "MREC": _median(data, MetricMargin(gamma, method="mrec"), seeds),
     }
-
-
-def _draw(curves: dict[str, list[dict[str, float]]]) -> None:
-    from matplotlib import pyplot, rcParams  # it is not among the development dependencies
-
-    rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "oraclust"})
-    figure, panels = pyplot.subplots(1, 3, figsize=(10, 3.4), sharey=True, layout="constrained")
-    styles = {"hull": "C0o-", "CHEATREC": "C0s--", "one-versus-all": "C1o-", "MREC": "C1s--"}
-    for panel, (axis, costs) in zip(panels, curves.items(), strict=True):
-        for name, style in styles.items():
-            panel.plot(SWEEPS[axis], [cost[name] for cost in costs], style, label=name)
-        panel.set(xlabel=axis, xscale="linear" if axis == "m" else "log", yscale="log")
-        panel.set_xticks(SWEEPS[axis], [f"{value:,}" for value in SWEEPS[axis]])
-        panel.set_xticks([], minor=True)
-    panels[0].set_ylabel("queries")
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
-    figure.savefig(PLOT, metadata={"Date": None})
 
 
 def _median(data: Data, assume: Assumption, seeds: int = SEEDS) -> float:

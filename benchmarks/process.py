@@ -1,5 +1,6 @@
 """Servers as processes of their own."""
 
+import json
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -32,10 +33,16 @@ def serving(folder: Path, X: NDArray[np.float64], labels: NDArray[np.intp]) -> I
     header = ",".join([*(f"x{j}" for j in range(X.shape[1])), "label"])
     rows = np.column_stack([X, labels])
     np.savetxt(folder / "points.csv", rows, "%.17g", ",", header=header, comments="")
+    settings = {"kind": "file", "path": "points.csv", "label_column": "label"}
+    with serving_source(folder, "points", **settings) as address:
+        yield address
+
+
+@contextmanager
+def serving_source(folder: Path, name: str, **settings: object) -> Iterator[str]:
+    """Run `oraclust serve` on a new SQLite ledger, with one source."""
+    lines = [f"{key} = {json.dumps(value)}" for key, value in settings.items()]
     config = folder / "oraclust.toml"
-    config.write_text(
-        'listen = "127.0.0.1:0"\n'
-        '[sources.points]\nkind = "file"\npath = "points.csv"\nlabel_column = "label"\n'
-    )
+    config.write_text("\n".join(['listen = "127.0.0.1:0"', f"[sources.{name}]", *lines]))
     with listening([*ORACLUST, "serve", "--config", str(config)], folder / "server.log") as address:
         yield address

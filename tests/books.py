@@ -21,9 +21,16 @@ def database(url):
 def audited(url):
     """Check a ledger that no one is writing to, and return its entries."""
     with database(url) as connection:
-        log, head, runs, cache, purchases = (
+        log, head, runs, cache, purchases, positions = (
             connection.exec_driver_sql(f"SELECT * FROM {table}").all()
-            for table in ["entries ORDER BY sequence", "head", "runs", "cache", "purchases"]
+            for table in [
+                "entries ORDER BY sequence",
+                "head",
+                "runs",
+                "cache",
+                "purchases",
+                "positions",
+            ]
         )
     entries = [Entry(*row) for row in log]
     assert verify_chain(entries) == head[0].size
@@ -35,18 +42,31 @@ def audited(url):
 
     for run in runs:
         own = [entry for entry in entries if entry.run == run.name]
-        held = [purchase.price for purchase in purchases if purchase.run_id == run.id]
+        held = [purchase for purchase in purchases if purchase.run_id == run.id]
         assert run.queries == sum(e.quantity for e in own if e.outcome in ("bought", "lost"))
         assert run.cached == sum(e.quantity for e in own if e.outcome == "cached")
         assert run.cost == sum(e.cost_micros for e in own)
-        assert (run.held_queries, run.held_cost) == (len(held), sum(held))
+        assert run.held_queries == sum(entries[purchase.entry - 1].quantity for purchase in held)
+        assert run.held_cost == sum(purchase.price for purchase in held)
+        assert ends_of_blocks(own) == {p.arm: p.position for p in positions if p.run_id == run.id}
 
     bought = {e.sequence: e.details for e in entries if e.outcome == "bought"}
     assert {r.entry: [json.loads(r.question), r.content, json.loads(r.answer)] for r in cache} == {
         entry: [details["question"], details["content"], details["answer"]]
         for entry, details in bought.items()
+        if "arm" not in details["question"]
     }
     return entries
+
+
+def ends_of_blocks(entries):
+    """Check that a run's blocks of each arm follow one another, and return where they end."""
+    ends = {}
+    for entry in entries:
+        if "arm" in (block := entry.details.get("question", {})) and not entry.supersedes:
+            assert (block["first"], block["count"]) == (ends.get(block["arm"], 0), entry.quantity)
+            ends[block["arm"]] = block["first"] + block["count"]
+    return ends
 
 
 def outcomes(url):

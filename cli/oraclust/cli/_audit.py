@@ -2,15 +2,18 @@
 
 import json
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ._connecting import JsonOption, LedgerOption, ServerOption, reader
+from ._connecting import reader
+from ._options import JsonOption, LedgerOption, ServerOption
 from ._terminal import print_table
 
 if TYPE_CHECKING:
     from oraclust.audit import Entry
+
+_NUMBERS_SHOWN = 3
 
 app = typer.Typer(help="Read the audit log.", no_args_is_help=True)
 
@@ -47,14 +50,12 @@ def _gist(entry: "Entry") -> str:
     from oraclust.wire import from_micros
 
     match entry.details:
-        case {"question": {"label": item}, "answer": answer}:
-            return f"{item} is {answer!r}" if answer is not None else f"{item}: cannot say"
-        case {"question": {"pair": [first, second]}, "answer": answer}:
-            verdicts = {True: "same cluster", False: "different clusters", None: "cannot say"}
-            return f"{first} and {second}: {verdicts[answer]}"
-        case {"question": question} as details:
-            items = question.get("label") or " and ".join(question["pair"])
-            return f"{items}: {details['reason']}" if "reason" in details else items
+        case {"question": question, "answer": answer}:
+            return _answered(question, answer)
+        case {"question": question, "reason": reason}:
+            return f"{_subject(question)}: {reason}"
+        case {"question": question}:
+            return _subject(question)
         case {"reason": reason}:
             return str(reason)
         case {"max_queries": queries, "max_cost_micros": cost}:
@@ -66,10 +67,34 @@ def _gist(entry: "Entry") -> str:
         case {"assume": assume, "shape": shape, "seed": seed}:
             assume = "no assumption" if assume == "None" else assume
             return f"{assume} on {shape} points, seed {seed}"
+        case {"arms": arms, "k": k, "sigma": sigma, "seed": seed}:
+            return f"{arms} arms into {k} groups, sigma {sigma}, seed {seed}"
         case {"labels_digest": digest}:
             return f"labels with the digest {digest[:16]}"
         case _:
             return entry.payload
+
+
+def _answered(question: dict[str, Any], answer: Any) -> str:
+    subject = _subject(question)
+    if answer is None:
+        return f"{subject}: cannot say"
+    if "pair" in question:
+        return f"{subject}: {'same cluster' if answer else 'different clusters'}"
+    if "arm" in question:
+        shown = ", ".join(f"{number:.4g}" for number in answer[:_NUMBERS_SHOWN])
+        return f"{subject}: {shown}{', …' if len(answer) > _NUMBERS_SHOWN else ''}"
+    return f"{subject} is {answer!r}"
+
+
+def _subject(question: dict[str, Any]) -> str:
+    match question:
+        case {"arm": arm, "first": first, "count": 1}:
+            return f"{arm}, pull {first + 1:,}"
+        case {"arm": arm, "first": first, "count": count}:
+            return f"{arm}, pulls {first + 1:,} to {first + count:,}"
+        case _:
+            return question.get("label") or " and ".join(question["pair"])
 
 
 def _print_json(entries: Iterable["Entry"]) -> None:

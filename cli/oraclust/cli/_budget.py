@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ._connecting import JsonOption, LedgerOption, ServerOption, reader
+from ._connecting import reader
+from ._options import JsonOption, LedgerOption, ServerOption
 from ._terminal import print_table
 
 if TYPE_CHECKING:

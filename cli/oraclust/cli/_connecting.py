@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING
 
 from oraclust.errors import InvalidInput
 
@@ -17,18 +15,6 @@ if TYPE_CHECKING:
 DEFAULT_CONFIG = Path("oraclust.toml")
 DEFAULT_LEDGER = Path("oraclust.db")
 
-ServerOption = Annotated[
-    str | None,
-    typer.Option(
-        metavar="HOST:PORT", envvar="ORACLUST_SERVER", help="The oracle server to talk to."
-    ),
-]
-LedgerOption = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="A ledger file to open instead of talking to a server."),
-]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-
 
 @contextmanager
 def embedded(config: "Path | Mapping[str, object]", ledger: Path | None) -> Iterator["Client"]:
@@ -38,6 +24,18 @@ def embedded(config: "Path | Mapping[str, object]", ledger: Path | None) -> Iter
 
     overrides = {"listen": "127.0.0.1:0"} | ledger_setting(ledger)
     with serve_in_background(config, **overrides) as server, connect(server.address) as client:
+        yield client
+
+
+@contextmanager
+def buyer(server: str | None, config: Path | None, ledger: Path | None) -> Iterator["Client"]:
+    """Yield a client for a command that needs the sources."""
+    from oraclust.client import connect
+
+    remote = None if config or ledger else server
+    if not (remote or config or DEFAULT_CONFIG.exists()):
+        raise InvalidInput("give --server HOST:PORT, or --config FILE for an embedded server")
+    with connect(remote) if remote else embedded(config or DEFAULT_CONFIG, ledger) as client:
         yield client
 
 

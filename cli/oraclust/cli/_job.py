@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from oraclust.client import Client, Points, SourceInfo, connect
+from oraclust.client import Client, Points, SourceInfo
 from oraclust.errors import AssumptionViolated, BudgetExhausted, InvalidInput, OraclustError
 from oraclust.recovery import OnProgress, Options, Result
 from oraclust.tables import Table, check_destination, read_table, write_labels
 
 from . import _points
 from ._assuming import assumption
-from ._connecting import DEFAULT_CONFIG, embedded
+from ._connecting import buyer, embedded
+from ._naming import run_name
 from ._progress import progress_bar
 from ._summary import Summary
 
@@ -59,10 +59,12 @@ class Job:
             table = read_table(self.file) if self.file else None
             with self._client(table) as client:
                 source = client.source(self.source or _REHEARSAL)
+                if source.dimension:
+                    raise InvalidInput(f"the source {source.name!r} has arms: use cluster-arms")
                 if self.output:
                     check_destination(self.output, source.label_column)
                 points = self._points(client, source, table)
-                name = self.run or self._name(source, points, options)
+                name = self.run or run_name(source, options, self.seed, points.ids, points.values)
                 result, error = self._recover(client, name, source, points, options, on_progress)
                 currency = "" if self.label_column else client.usage(name).currency
 
@@ -124,14 +126,9 @@ class Job:
                 ledger = self.ledger or Path(folder, "ledger.db")
                 with embedded({"sources": {_REHEARSAL: source}}, ledger) as client:
                     yield client
-        elif self.server and not (self.config or self.ledger):
-            with connect(self.server) as client:
-                yield client
-        elif self.config or DEFAULT_CONFIG.exists():
-            with embedded(self.config or DEFAULT_CONFIG, self.ledger) as client:
-                yield client
         else:
-            raise InvalidInput("give --server HOST:PORT, or --config FILE for an embedded server")
+            with buyer(self.server, self.config, self.ledger) as client:
+                yield client
 
     def _points(self, client: Client, source: SourceInfo, table: Table | None) -> Points:
         if table is None:
@@ -143,24 +140,6 @@ class Job:
         if id_column is None and self.label_column is None:
             _points.check_row_for_row(client, source, points, table)
         return points
-
-    def _name(self, source: SourceInfo, points: Points, options: Options) -> str:
-        """Return a name that changes with all that a run pins, and not with its limits."""
-        digest = sha256(
-            repr(
-                (
-                    source.version,
-                    source.revision,
-                    source.slow,
-                    source.pairs_only,
-                    options,
-                    self.seed,
-                )
-            ).encode()
-        )
-        digest.update("\n".join(points.ids).encode())
-        digest.update(points.values.tobytes())
-        return f"{source.name[:100]}-{digest.hexdigest()[:10]}"
 
     def _recover(
         self,

@@ -7,7 +7,7 @@ import typer
 
 from oraclust.errors import AssumptionViolated, BudgetExhausted, InvalidInput, OraclustError
 
-from . import _audit, _budget, _demo, _margin, _recover, _serve
+from . import _audit, _budget, _cluster_arms, _demo, _margin, _recover, _serve
 from ._terminal import printable
 
 _EXIT_STATUSES = {InvalidInput: 2, BudgetExhausted: 3, AssumptionViolated: 4, OraclustError: 1}
@@ -21,6 +21,7 @@ app = typer.Typer(
 )
 app.command()(_demo.demo)
 app.command()(_recover.recover)
+app.command()(_cluster_arms.cluster_arms)
 app.command()(_margin.margin)
 app.command()(_serve.serve)
 app.command()(_budget.budget)

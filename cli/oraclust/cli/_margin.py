@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from ._columns import FeaturesOption, IdColumnOption
-from ._connecting import JsonOption
+from ._options import FeaturesOption, IdColumnOption, JsonOption
 from ._terminal import print_table, say
 
 if TYPE_CHECKING:

@@ -5,8 +5,19 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ._columns import FeaturesOption, IdColumnOption
-from ._connecting import JsonOption, ServerOption
+from ._options import (
+    ConfigOption,
+    FeaturesOption,
+    IdColumnOption,
+    JsonOption,
+    MaxCostOption,
+    MaxQueriesOption,
+    OutputOption,
+    OwnLedgerOption,
+    RunOption,
+    SeedOption,
+    ServerOption,
+)
 
 
 def recover(
@@ -14,10 +25,7 @@ def recover(
         Path | None,
         Argument(help="The points: CSV, gzipped CSV, Parquet or .npy. By default, the source's."),
     ] = None,
-    output: Annotated[
-        Path | None,
-        Option("--output", "-o", metavar="FILE", help="A CSV file for id, label and origin."),
-    ] = None,
+    output: OutputOption = None,
     hull_margin: Annotated[
         float | None,
         Option(metavar="G", help="Assume this convex hull margin. By default, nothing is assumed."),
@@ -55,26 +63,18 @@ def recover(
     ] = False,
     server: ServerOption = None,
     source: Annotated[str | None, Option(metavar="NAME", help="The source to ask.")] = None,
-    run: Annotated[
-        str | None, Option(metavar="NAME", help="The run's name. By default, from the inputs.")
-    ] = None,
-    max_queries: Annotated[int | None, Option(metavar="N", help="The run's limit.")] = None,
-    max_cost: Annotated[str | None, Option(metavar="AMOUNT", help="The run's limit.")] = None,
+    run: RunOption = None,
+    max_queries: MaxQueriesOption = None,
+    max_cost: MaxCostOption = None,
     batch_size: Annotated[int | None, Option(metavar="N", help="Questions per round.")] = None,
     target_rounds: Annotated[
         int | None, Option(metavar="N", help="Aim for so few rounds. [default: 15 if slow]")
     ] = None,
     id_column: IdColumnOption = None,
     features: FeaturesOption = None,
-    seed: Annotated[int | None, Option(metavar="N", help="Fix the random choices.")] = None,
-    config: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="For an embedded server. [default: oraclust.toml]"),
-    ] = None,
-    ledger: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="For an embedded server. [default: the configuration's]"),
-    ] = None,
+    seed: SeedOption = None,
+    config: ConfigOption = None,
+    ledger: OwnLedgerOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Label every point by asking about few of them.

@@ -9,7 +9,7 @@ from oraclust.client import Points
 from oraclust.errors import AssumptionViolated, OraclustError
 from oraclust.recovery import Label, Origin, Result
 
-from ._terminal import print_table, say
+from ._terminal import counted, print_table, say
 
 _NAMES_SHOWN = 8
 _WITNESSES_SHOWN = 20
@@ -64,8 +64,7 @@ class Summary:
         labelled = total - self.result.guarantee.unlabelled
         say(f"Labelled {labelled:,} of {total:,} points from the features {names}.")
         say(self.result.guarantee)
-        spent = f"{usage.queries:,} {'query' if usage.queries == 1 else 'queries'}"
-        spent += f" in {usage.rounds:,} {'round' if usage.rounds == 1 else 'rounds'}"
+        spent = f"{counted(usage.queries, 'query', 'queries')} in {counted(usage.rounds, 'round')}"
         if self.truth is None:
             say(
                 f"Run {self.run}: {spent}, {usage.cached:,} cached, {usage.cost:,} {self.currency}."

@@ -28,3 +28,8 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     widths = [max(map(len, column)) for column in zip(*first, strict=True)]
     for line in chain(first, lines):
         print("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    """Return a number with its noun, as in "1 round" or "1,200 queries"."""
+    return f"{number:,} {one if number == 1 else many or one + 's'}"

@@ -3,12 +3,23 @@
 from collections.abc import AsyncIterator, Iterable, Sequence
 from typing import Any, Self
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from oraclust.audit import Entry
-from oraclust.recovery import Assumption, Known, Label, OnProgress, Options, Result
+from oraclust.recovery import (
+    ArmOptions,
+    ArmResult,
+    Assumption,
+    Known,
+    Label,
+    OnProgress,
+    Options,
+    Result,
+)
 from oraclust.wire import Money
 
+from ._clustering import cluster_arms
 from ._connection import Connection
 from ._core import Core
 from ._ids import Id
@@ -65,6 +76,9 @@ class AsyncClient:
     async def points(self, source: str) -> Points:
         return await self._core.points(source)
 
+    async def arms(self, source: str) -> list[str]:
+        return await self._core.arms(source)
+
     def entries(self, *, run: str | None = None, last: int | None = None) -> AsyncIterator[Entry]:
         return self._core.entries(run, last)
 
@@ -94,11 +108,30 @@ class AsyncRun:
         options = Options(assume, model, max_error, confidence, batch_size, target_rounds)
         return await recover(self._core, self.name, X, ids, options, known, seed, on_progress)
 
+    async def cluster_arms(
+        self,
+        k: int,
+        sigma: float,
+        *,
+        ids: Iterable[Id] | None = None,
+        min_gap: float | None = None,
+        min_group: int | None = None,
+        confidence: float = 0.95,
+        method: str = "adaptive",
+        seed: int | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> ArmResult:
+        options = ArmOptions(k, sigma, confidence, method, min_gap, min_group)
+        return await cluster_arms(self._core, self.name, ids, options, seed, on_progress)
+
     async def labels(self, ids: Iterable[Id]) -> list[Label | None]:
         return await self._core.labels(self.name, ids)
 
     async def same_cluster(self, pairs: Iterable[Sequence[Id]]) -> list[bool | None]:
         return await self._core.same_cluster(self.name, pairs)
+
+    async def pull(self, arms: Iterable[Id], counts: Iterable[int]) -> NDArray[np.float64]:
+        return await self._core.pull(self.name, arms, counts)
 
     async def usage(self) -> RunUsage:
         return await self._core.usage(self.name)

@@ -2,14 +2,16 @@
 
 import secrets
 from collections.abc import AsyncIterator, Iterable, Sequence
+from statistics import mode
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from oraclust import wire
 from oraclust.audit import Entry
 from oraclust.errors import InvalidInput, NotFound, OraclustError
-from oraclust.recovery import whole_number
+from oraclust.recovery import required_count, whole_number
 from oraclust.v1 import audit_pb2
 from oraclust.v1 import oracle_pb2 as pb
 
@@ -42,6 +44,10 @@ class Core:
             features=list(parts[0].features),
             values=np.concatenate([wire.decode_array(part.values) for part in parts]),
         )
+
+    async def arms(self, source: str) -> list[str]:
+        (await self.source(source)).sample_length()
+        return (await self.points(source)).ids
 
     async def open_run(
         self, name: str, source: str, max_queries: int | None, max_cost: wire.Money | None
@@ -76,16 +82,29 @@ class Core:
                 yield Entry._make(getattr(entry, field) for field in Entry._fields)
 
     async def labels(self, run: str, ids: Iterable[Id]) -> list[Any]:
-        return await self._ask(run, as_ids(ids))
+        return await self._ask(batches(run, as_ids(ids)))
 
     async def same_cluster(self, run: str, pairs: Iterable[Sequence[Id]]) -> list[Any]:
         ids = [as_ids(pair) for pair in pairs]
         if odd := [pair for pair in ids if len(pair) != 2]:
             raise InvalidInput(f"a pair must have two ids, not be {odd[0]!r:.200}")
-        return await self._ask(run, [wire.Pair(*pair) for pair in ids])
+        return await self._ask(batches(run, [wire.Pair(*pair) for pair in ids]))
 
-    async def _ask(self, run: str, questions: Sequence[wire.Question]) -> list[wire.Value]:
-        requests = batches(run, questions)
+    async def pull(
+        self, run: str, arms: Iterable[Id], counts: Iterable[int]
+    ) -> NDArray[np.float64]:
+        ids = as_ids(arms)
+        numbers = list(counts) if isinstance(counts, Iterable) else []
+        if len(numbers) != len(ids):
+            raise InvalidInput(f"give a list of {len(ids):,} counts, not {counts!r:.80}")
+        if len(set(ids)) < len(ids):
+            raise InvalidInput(f"the arm {mode(ids)!r} is named twice. Pull it once in each call.")
+        blocks = list(map(wire.Block, ids, (required_count("a count", n) for n in numbers)))
+        dimension = (await self.source((await self.usage(run)).source)).sample_length()
+        means = await self._ask(batches(run, blocks, dimension=dimension))
+        return np.array(means, dtype=np.float64).reshape(len(ids), dimension)
+
+    async def _ask(self, requests: Sequence[pb.QueryRequest]) -> list[wire.Value]:
         for later in requests[1:]:  # an unknown id anywhere must stop the first purchase
             check = pb.QueryRequest(validate_only=True)
             check.MergeFrom(later)
@@ -107,12 +126,17 @@ class Core:
 
 
 def batches(
-    run: str, questions: Sequence[wire.Question], round: int | None = None, room: int | None = None
+    run: str,
+    questions: Sequence[wire.Question],
+    round: int | None = None,
+    room: int | None = None,
+    *,
+    dimension: int = 1,
 ) -> list[pb.QueryRequest]:
-    """Return requests for `questions`, as many as their number calls for."""
-    requests = []
-    for start in range(0, len(questions), wire.MAX_BATCH):
+    """Return requests for `questions`, as many as their number and their answers' size call for."""
+    requests, size = [], min(wire.MAX_BATCH, wire.MAX_NUMBERS // dimension)
+    for start in range(0, len(questions), size):
         request = pb.QueryRequest(request_id=secrets.token_hex(12), run=run, round=round, room=room)
-        wire.encode_questions(questions[start : start + wire.MAX_BATCH], into=request)
+        wire.encode_questions(questions[start : start + size], into=request)
         requests.append(request)
     return requests

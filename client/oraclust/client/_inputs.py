@@ -10,9 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from oraclust.recovery import Known, Label, Options, read_known, whole_number
-from oraclust.v1 import oracle_pb2 as pb
-from oraclust.wire import MAX_BATCH
+from oraclust.recovery import ArmOptions, Known, Label, Options, read_known, whole_number
 
 from ._ids import Id, as_row_ids
 
@@ -47,19 +45,20 @@ class Inputs:
             whole_number("seed", seed),
         )
 
-    def requests(self, run: str) -> list[pb.StartRecoveryRequest]:
-        """Return the messages that pin these inputs to `run`."""
-        pinned = {name: _described(value) for name, value in vars(self.options).items()} | {
+    def pinned(self) -> dict[str, str]:
+        """Return the form in which they are pinned."""
+        return described(self.options, self.ids) | {
             "shape": " × ".join(map(str, self.points.shape)),
             "points": _points_digest(self.points),
-            "ids": _digest(self.ids),
             "known": _digest(list(self.known.items())) if self.known else "None",
         }
-        starts = range(0, len(self.ids), MAX_BATCH)
-        return [
-            pb.StartRecoveryRequest(run=run, inputs=pinned, seed=self.seed),
-            *(pb.StartRecoveryRequest(ids=self.ids[at : at + MAX_BATCH]) for at in starts),
-        ]
+
+
+def described(options: Options | ArmOptions, ids: Sequence[str]) -> dict[str, str]:
+    """Return options and ids in the form in which they are pinned."""
+    return {name: _described(value) for name, value in vars(options).items()} | {
+        "ids": _digest(ids)
+    }
 
 
 def _described(option: Any) -> str:

@@ -3,15 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from importlib.metadata import version
-from itertools import groupby
-from operator import attrgetter
-from typing import TypeAlias
+from itertools import chain
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from oraclust.audit import labels_digest
 from oraclust.errors import BudgetExhausted, InvalidInput, OraclustError, Unavailable
 from oraclust.recovery import (
     Known,
@@ -31,6 +28,7 @@ from oraclust.wire import Pair, decode_questions, items_of, optional
 from ._core import Core, batches
 from ._ids import Id
 from ._inputs import Inputs
+from ._pinning import Pinning, Rounds
 
 _ROUNDS_WHEN_SLOW = 15
 
@@ -54,6 +52,8 @@ async def recover(
             "without ids, a sorted or filtered X would get other items' labels"
         )
     source = await core.source((await core.usage(run)).source)
+    if source.dimension:
+        raise InvalidInput(f"the source {source.name!r} has arms, not points: use cluster_arms")
     if X is None or ids is None:
         ids, _, X = await core.points(source.name)
     if source.slow and not (options.batch_size or options.target_rounds):
@@ -67,13 +67,13 @@ async def recover(
         machine.allow((await core.usage(run)).affordable(source.price))
         result = await drive_async(machine, partial(remote.ask, machine), on_progress, compute)
         await remote.finish(result)
-        return await remote.billed(result)
+        return await remote.pinning.billed(result)
     except OraclustError as error:
         error.partial = await compute(machine.result)
         if isinstance(error, BudgetExhausted) and error.partial.guarantee.max_error is not None:
             await remote.finish(error.partial)  # these labels are delivered, with a guarantee
         if not isinstance(error, Unavailable):
-            error.partial = await remote.billed(error.partial)
+            error.partial = await remote.pinning.billed(error.partial)
         raise
 
 
@@ -81,7 +81,7 @@ class _Remote:
     """The run's side of one recovery."""
 
     def __init__(self, core: Core, run: str, inputs: Inputs) -> None:
-        self._core = core
+        self.pinning = Pinning(core, run, inputs.ids)
         self._connection = core.connection
         self._compute = core.connection.compute
         self._run = run
@@ -90,18 +90,13 @@ class _Remote:
         self._round = 0
         self._rows: dict[str, int] = {}  # of the ids that have been asked about
 
-    async def start(self, pairs: bool) -> tuple[Recovery, dict[int, list[pb.QueryRequest]]]:
+    async def start(self, pairs: bool) -> tuple[Recovery, Rounds]:
         """Return a machine that knows round 0, the cached answers, and the rounds to replay."""
         inputs = self._inputs
-        pinning = await self._compute(inputs.requests, self._run)
-        seed = (await self._connection.upload("StartRecovery", pinning)).seed
-        parts = await self._connection.collect(
-            "StreamRounds", pb.StreamRoundsRequest(run=self._run)
-        )
-        requests = [part.batch for part in parts]
+        seed, rounds = await self.pinning.start(await self._compute(inputs.pinned), inputs.seed)
+        requests = chain.from_iterable(rounds.values())
         if asked := {i for r in requests for q in decode_questions(r) for i in items_of(q)}:
             self._rows = {item: row for row, item in enumerate(inputs.ids) if item in asked}
-        rounds = {number: list(group) for number, group in groupby(requests, attrgetter("round"))}
 
         cached: _Answers = {}
         await self._gather(rounds.pop(0, []), into=cached)
@@ -131,26 +126,13 @@ class _Remote:
     async def finish(self, result: Result) -> None:
         """Enter the result in the audit log."""
         claim = result.guarantee
-        request = pb.FinishRecoveryRequest(
-            run=self._run,
-            software=f"oraclust {version('oraclust')}",
-            guarantee=pb.Guarantee(
-                assumption=repr(claim.assumption) if claim.assumption else "",
-                max_error=claim.max_error,
-                confidence=claim.confidence,
-                unlabelled=claim.unlabelled,
-            ),
-            labels_digest=await self._compute(
-                labels_digest, self._inputs.ids, result.labels.tolist()
-            ),
+        guarantee = pb.Guarantee(
+            assumption=repr(claim.assumption) if claim.assumption else "",
+            max_error=claim.max_error,
+            confidence=claim.confidence,
+            unlabelled=claim.unlabelled,
         )
-        await self._connection.call("FinishRecovery", request)
-
-    async def billed(self, result: Result) -> Result:
-        """Return `result` with the run's usage."""
-        run = await self._core.usage(self._run)
-        usage = replace(result.usage, queries=run.queries, cached=run.cached, cost=run.cost)
-        return replace(result, usage=usage)
+        await self.pinning.finish(result, guarantee)
 
     async def _answers(self, machine: Recovery, requests: Sequence[pb.QueryRequest]) -> _Answers:
         """Return a round's answers. If any fails, the machine still gets the others."""
@@ -165,7 +147,7 @@ class _Remote:
     async def _gather(self, requests: Sequence[pb.QueryRequest], into: _Answers) -> None:
         for request in requests:
             failure = None
-            replies = await self._connection.query(request)
+            replies: list[Any] = await self._connection.query(request)
             for question, reply in zip(decode_questions(request), replies, strict=True):
                 if isinstance(reply, OraclustError):
                     failure = failure or reply

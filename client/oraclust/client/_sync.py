@@ -3,12 +3,23 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Self
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from oraclust.audit import Entry
-from oraclust.recovery import Assumption, Known, Label, OnProgress, Options, Result
+from oraclust.recovery import (
+    ArmOptions,
+    ArmResult,
+    Assumption,
+    Known,
+    Label,
+    OnProgress,
+    Options,
+    Result,
+)
 from oraclust.wire import Money
 
+from ._clustering import cluster_arms
 from ._connection import Connection
 from ._core import Core
 from ._ids import Id
@@ -84,6 +95,10 @@ class Client:
         """Return a source's ids and features, in the order in which `Run.recover` labels them."""
         return finish(self._core.points(source))
 
+    def arms(self, source: str) -> list[str]:
+        """Return the ids of a source's arms, in the order of `Run.cluster_arms`'s labels."""
+        return finish(self._core.arms(source))
+
     def entries(self, *, run: str | None = None, last: int | None = None) -> Iterator[Entry]:
         """Yield the audit log in order: all of it, or one `run`'s entries, or the `last` few."""
         entries = self._core.entries(run, last)
@@ -128,6 +143,27 @@ class Run:
         options = Options(assume, model, max_error, confidence, batch_size, target_rounds)
         return finish(recover(self._core, self.name, X, ids, options, known, seed, on_progress))
 
+    def cluster_arms(
+        self,
+        k: int,
+        sigma: float,
+        *,
+        ids: Iterable[Id] | None = None,
+        min_gap: float | None = None,
+        min_group: int | None = None,
+        confidence: float = 0.95,
+        method: str = "adaptive",
+        seed: int | None = None,
+        on_progress: OnProgress | None = None,
+    ) -> ArmResult:
+        """Sort the arms `ids`, by default all the source's, into `k` groups of equal mean.
+
+        The options are those of `oraclust.recovery.cluster_arms`, and the limit is the run's.
+        It is pinned and resumed as `recover` is, and no pull is bought twice.
+        """
+        options = ArmOptions(k, sigma, confidence, method, min_gap, min_group)
+        return finish(cluster_arms(self._core, self.name, ids, options, seed, on_progress))
+
     def labels(self, ids: Iterable[Id]) -> list[Label | None]:
         """Return each item's label, or `None` where the source cannot say.
 
@@ -138,6 +174,14 @@ class Run:
     def same_cluster(self, pairs: Iterable[Sequence[Id]]) -> list[bool | None]:
         """Return whether each pair of items is in one cluster. Otherwise like `labels`."""
         return finish(self._core.same_cluster(self.name, pairs))
+
+    def pull(self, arms: Iterable[Id], counts: Iterable[int]) -> NDArray[np.float64]:
+        """Return for each of the distinct `arms` the mean of so many fresh samples, as a row.
+
+        Every call buys new samples. If a block fails, its error is raised, and the others are in
+        the audit log.
+        """
+        return finish(self._core.pull(self.name, arms, counts))
 
     def usage(self) -> RunUsage:
         """Return what this run has spent, and what is left."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from oraclust.errors import InvalidInput
 from oraclust.v1 import oracle_pb2 as pb
 from oraclust.wire import from_micros, optional
 
@@ -29,6 +30,14 @@ class SourceInfo:
     """Whether each round of questions is a wait."""
     pairs_only: bool
     """Whether it answers only same-cluster questions."""
+    dimension: int | None
+    """For a source of arms, the length of one sample."""
+
+    def sample_length(self) -> int:
+        """Return `dimension`, or raise `InvalidInput` if this is no source of arms."""
+        if self.dimension is None:
+            raise InvalidInput(f"the source {self.name!r} has items, not arms: it cannot be pulled")
+        return self.dimension
 
     @classmethod
     def decode(cls, source: pb.Source) -> "SourceInfo":
@@ -42,6 +51,7 @@ class SourceInfo:
             revision=source.revision,
             slow=source.slow,
             pairs_only=source.pairs_only,
+            dimension=optional(source, "dimension"),
         )
 
 

@@ -108,6 +108,7 @@ class Source(google.protobuf.message.Message):
     REVISION_FIELD_NUMBER: builtins.int
     SLOW_FIELD_NUMBER: builtins.int
     PAIRS_ONLY_FIELD_NUMBER: builtins.int
+    DIMENSION_FIELD_NUMBER: builtins.int
     name: builtins.str
     """Its name in the server's configuration."""
     version: builtins.str
@@ -126,6 +127,8 @@ class Source(google.protobuf.message.Message):
     """Whether each round of questions is a wait, so that a recovery should use few."""
     pairs_only: builtins.bool
     """Whether it answers only same-cluster questions, so that a recovery must ask those."""
+    dimension: builtins.int
+    """Set for a source of arms: the length of one sample."""
     def __init__(
         self,
         *,
@@ -138,9 +141,13 @@ class Source(google.protobuf.message.Message):
         revision: builtins.str = ...,
         slow: builtins.bool = ...,
         pairs_only: builtins.bool = ...,
+        dimension: builtins.int | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_size", b"_size", "size", b"size"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_size", b"_size", "id_column", b"id_column", "label_column", b"label_column", "name", b"name", "pairs_only", b"pairs_only", "price_micros", b"price_micros", "revision", b"revision", "size", b"size", "slow", b"slow", "version", b"version"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_dimension", b"_dimension", "_size", b"_size", "dimension", b"dimension", "size", b"size"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_dimension", b"_dimension", "_size", b"_size", "dimension", b"dimension", "id_column", b"id_column", "label_column", b"label_column", "name", b"name", "pairs_only", b"pairs_only", "price_micros", b"price_micros", "revision", b"revision", "size", b"size", "slow", b"slow", "version", b"version"]) -> None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_dimension", b"_dimension"]) -> typing.Literal["dimension"] | None: ...
+    @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_size", b"_size"]) -> typing.Literal["size"] | None: ...
 
 global___Source = Source

@@ -113,7 +113,8 @@ class OracleServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def StreamPoints(self, request, context):
-        """Sends a source's items and their features, in order. They never carry labels.
+        """Sends a source's items and their features, in order. They never carry labels. Arms have ids,
+        and no features.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -43,7 +43,9 @@ class OracleServiceStub:
         oraclust.v1.oracle_pb2.StreamPointsRequest,
         oraclust.v1.oracle_pb2.StreamPointsResponse,
     ]
-    """Sends a source's items and their features, in order. They never carry labels."""
+    """Sends a source's items and their features, in order. They never carry labels. Arms have ids,
+    and no features.
+    """
 
     CreateRun: grpc.UnaryUnaryMultiCallable[
         oraclust.v1.oracle_pb2.CreateRunRequest,
@@ -114,7 +116,9 @@ class OracleServiceAsyncStub:
         oraclust.v1.oracle_pb2.StreamPointsRequest,
         oraclust.v1.oracle_pb2.StreamPointsResponse,
     ]
-    """Sends a source's items and their features, in order. They never carry labels."""
+    """Sends a source's items and their features, in order. They never carry labels. Arms have ids,
+    and no features.
+    """
 
     CreateRun: grpc.aio.UnaryUnaryMultiCallable[
         oraclust.v1.oracle_pb2.CreateRunRequest,
@@ -191,7 +195,9 @@ class OracleServiceServicer(metaclass=abc.ABCMeta):
         request: oraclust.v1.oracle_pb2.StreamPointsRequest,
         context: _ServicerContext,
     ) -> typing.Union[collections.abc.Iterator[oraclust.v1.oracle_pb2.StreamPointsResponse], collections.abc.AsyncIterator[oraclust.v1.oracle_pb2.StreamPointsResponse]]:
-        """Sends a source's items and their features, in order. They never carry labels."""
+        """Sends a source's items and their features, in order. They never carry labels. Arms have ids,
+        and no features.
+        """
 
     @abc.abstractmethod
     def CreateRun(

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aoraclust/v1/question.proto\x12\x0boraclust.v1\"v\n\x08Question\x12\x12\n\x08label_of\x18\x01 \x01(\tH\x00\x12)\n\x0csame_cluster\x18\x02 \x01(\x0b\x32\x11.oraclust.v1.PairH\x00\x12#\n\x05pulls\x18\x03 \x01(\x0b\x32\x12.oraclust.v1.PullsH\x00\x42\x06\n\x04kind\"%\n\x04Pair\x12\r\n\x05\x66irst\x18\x01 \x01(\t\x12\x0e\n\x06second\x18\x02 \x01(\t\"2\n\x05Pulls\x12\x0b\n\x03\x61rm\x18\x01 \x01(\t\x12\r\n\x05\x66irst\x18\x02 \x01(\x04\x12\r\n\x05\x63ount\x18\x03 \x01(\x04\"\xeb\x01\n\x05Reply\x12\x0e\n\x04text\x18\x01 \x01(\tH\x00\x12\x11\n\x07integer\x18\x02 \x01(\x12H\x00\x12\x11\n\x07\x62oolean\x18\x03 \x01(\x08H\x00\x12$\n\x06vector\x18\x04 \x01(\x0b\x32\x12.oraclust.v1.ArrayH\x00\x12,\n\ncannot_say\x18\x05 \x01(\x0b\x32\x16.oraclust.v1.CannotSayH\x00\x12\'\n\x07pending\x18\x06 \x01(\x0b\x32\x14.oraclust.v1.PendingH\x00\x12\'\n\x07\x66\x61ilure\x18\x07 \x01(\x0b\x32\x14.oraclust.v1.FailureH\x00\x42\x06\n\x04kind\"\x0b\n\tCannotSay\"\t\n\x07Pending\"?\n\x07\x46\x61ilure\x12#\n\x06reason\x18\x01 \x01(\x0e\x32\x13.oraclust.v1.Reason\x12\x0f\n\x07message\x18\x02 \x01(\t\"7\n\x05\x41rray\x12\r\n\x05shape\x18\x01 \x03(\x04\x12\x11\n\titem_size\x18\x02 \x01(\r\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c*\xf6\x01\n\x06Reason\x12\x16\n\x12REASON_UNSPECIFIED\x10\x00\x12\x18\n\x14REASON_INVALID_INPUT\x10\x01\x12\x1b\n\x17REASON_BUDGET_EXHAUSTED\x10\x02\x12\x1e\n\x1aREASON_ASSUMPTION_VIOLATED\x10\x03\x12\x18\n\x14REASON_SOURCE_FAILED\x10\x04\x12\x16\n\x12REASON_UNAVAILABLE\x10\x05\x12\x14\n\x10REASON_NOT_FOUND\x10\x06\x12\x1c\n\x18REASON_PERMISSION_DENIED\x10\x07\x12\x17\n\x13REASON_AUDIT_BROKEN\x10\x08\x42\x18Z\x16oraclust/v1;oraclustv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aoraclust/v1/question.proto\x12\x0boraclust.v1\"v\n\x08Question\x12\x12\n\x08label_of\x18\x01 \x01(\tH\x00\x12)\n\x0csame_cluster\x18\x02 \x01(\x0b\x32\x11.oraclust.v1.PairH\x00\x12#\n\x05pulls\x18\x03 \x01(\x0b\x32\x12.oraclust.v1.PullsH\x00\x42\x06\n\x04kind\"%\n\x04Pair\x12\r\n\x05\x66irst\x18\x01 \x01(\t\x12\x0e\n\x06second\x18\x02 \x01(\t\"#\n\x05Pulls\x12\x0b\n\x03\x61rm\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x04\"\xeb\x01\n\x05Reply\x12\x0e\n\x04text\x18\x01 \x01(\tH\x00\x12\x11\n\x07integer\x18\x02 \x01(\x12H\x00\x12\x11\n\x07\x62oolean\x18\x03 \x01(\x08H\x00\x12$\n\x06vector\x18\x04 \x01(\x0b\x32\x12.oraclust.v1.ArrayH\x00\x12,\n\ncannot_say\x18\x05 \x01(\x0b\x32\x16.oraclust.v1.CannotSayH\x00\x12\'\n\x07pending\x18\x06 \x01(\x0b\x32\x14.oraclust.v1.PendingH\x00\x12\'\n\x07\x66\x61ilure\x18\x07 \x01(\x0b\x32\x14.oraclust.v1.FailureH\x00\x42\x06\n\x04kind\"\x0b\n\tCannotSay\"\t\n\x07Pending\"?\n\x07\x46\x61ilure\x12#\n\x06reason\x18\x01 \x01(\x0e\x32\x13.oraclust.v1.Reason\x12\x0f\n\x07message\x18\x02 \x01(\t\"7\n\x05\x41rray\x12\r\n\x05shape\x18\x01 \x03(\x04\x12\x11\n\titem_size\x18\x02 \x01(\r\x12\x0c\n\x04\x64\x61ta\x18\x03 \x01(\x0c*\xf6\x01\n\x06Reason\x12\x16\n\x12REASON_UNSPECIFIED\x10\x00\x12\x18\n\x14REASON_INVALID_INPUT\x10\x01\x12\x1b\n\x17REASON_BUDGET_EXHAUSTED\x10\x02\x12\x1e\n\x1aREASON_ASSUMPTION_VIOLATED\x10\x03\x12\x18\n\x14REASON_SOURCE_FAILED\x10\x04\x12\x16\n\x12REASON_UNAVAILABLE\x10\x05\x12\x14\n\x10REASON_NOT_FOUND\x10\x06\x12\x1c\n\x18REASON_PERMISSION_DENIED\x10\x07\x12\x17\n\x13REASON_AUDIT_BROKEN\x10\x08\x42\x18Z\x16oraclust/v1;oraclustv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,22 +32,22 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'oraclust.v1.question_pb2', 
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z\026oraclust/v1;oraclustv1'
-  _globals['_REASON']._serialized_start=639
-  _globals['_REASON']._serialized_end=885
+  _globals['_REASON']._serialized_start=624
+  _globals['_REASON']._serialized_end=870
   _globals['_QUESTION']._serialized_start=43
   _globals['_QUESTION']._serialized_end=161
   _globals['_PAIR']._serialized_start=163
   _globals['_PAIR']._serialized_end=200
   _globals['_PULLS']._serialized_start=202
-  _globals['_PULLS']._serialized_end=252
-  _globals['_REPLY']._serialized_start=255
-  _globals['_REPLY']._serialized_end=490
-  _globals['_CANNOTSAY']._serialized_start=492
-  _globals['_CANNOTSAY']._serialized_end=503
-  _globals['_PENDING']._serialized_start=505
-  _globals['_PENDING']._serialized_end=514
-  _globals['_FAILURE']._serialized_start=516
-  _globals['_FAILURE']._serialized_end=579
-  _globals['_ARRAY']._serialized_start=581
-  _globals['_ARRAY']._serialized_end=636
+  _globals['_PULLS']._serialized_end=237
+  _globals['_REPLY']._serialized_start=240
+  _globals['_REPLY']._serialized_end=475
+  _globals['_CANNOTSAY']._serialized_start=477
+  _globals['_CANNOTSAY']._serialized_end=488
+  _globals['_PENDING']._serialized_start=490
+  _globals['_PENDING']._serialized_end=499
+  _globals['_FAILURE']._serialized_start=501
+  _globals['_FAILURE']._serialized_end=564
+  _globals['_ARRAY']._serialized_start=566
+  _globals['_ARRAY']._serialized_end=621
 # @@protoc_insertion_point(module_scope)

@@ -90,7 +90,7 @@ class Question(google.protobuf.message.Message):
 
     @property
     def pulls(self) -> global___Pulls:
-        """The mean of a block of an arm's samples. Refused by a source that has no arms."""
+        """The mean of some samples of an arm. A source of arms answers this kind, and no other."""
 
     def __init__(
         self,
@@ -129,27 +129,27 @@ global___Pair = Pair
 
 @typing.final
 class Pulls(google.protobuf.message.Message):
-    """Consecutive samples of one arm. A block belongs to one run, and is replayed only whole."""
+    """A block of one arm's samples, which follows those that the run has had. It is fresh, unless its
+    request was sent before: then it is the same block again, free. No other run ever gets it.
+
+    A batch may name an arm once, and its replies may hold 400,000 numbers in all.
+    """
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     ARM_FIELD_NUMBER: builtins.int
-    FIRST_FIELD_NUMBER: builtins.int
     COUNT_FIELD_NUMBER: builtins.int
     arm: builtins.str
     """The arm's id."""
-    first: builtins.int
-    """The position of the block's first sample among the run's samples of this arm, from 0."""
     count: builtins.int
-    """The number of samples. Each is one query."""
+    """The number of samples, from 1 to 10^15. Each is one query."""
     def __init__(
         self,
         *,
         arm: builtins.str = ...,
-        first: builtins.int = ...,
         count: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["arm", b"arm", "count", b"count", "first", b"first"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["arm", b"arm", "count", b"count"]) -> None: ...
 
 global___Pulls = Pulls
 

@@ -8,13 +8,16 @@ from ._limits import (
     MAX_BATCH,
     MAX_IDS,
     MAX_LABEL_BYTES,
+    MAX_NUMBERS,
     MAX_PAGE,
+    MAX_PULLS,
     check_ids,
     check_name,
     is_loopback,
 )
 from ._money import Money, from_micros, to_micros
 from ._questions import (
+    Block,
     Pair,
     Question,
     Reply,
@@ -24,6 +27,7 @@ from ._questions import (
     encode_questions,
     encode_replies,
     items_of,
+    queries_in,
 )
 
 __all__ = [
@@ -31,7 +35,10 @@ __all__ = [
     "MAX_BATCH",
     "MAX_IDS",
     "MAX_LABEL_BYTES",
+    "MAX_NUMBERS",
     "MAX_PAGE",
+    "MAX_PULLS",
+    "Block",
     "Money",
     "Pair",
     "Question",
@@ -53,5 +60,6 @@ __all__ = [
     "is_loopback",
     "items_of",
     "optional",
+    "queries_in",
     "to_micros",
 ]

@@ -11,6 +11,9 @@ MAX_IDS = 20_000_000
 MAX_ID_BYTES = 256
 MAX_LABEL_BYTES = 512
 MAX_NAME_LENGTH = 128
+MAX_PULLS = 10**15
+MAX_NUMBERS = 400_000
+"""In all the vectors that answer one batch."""
 
 KEEPALIVE_MS = 30_000
 """A question may wait on a person for days, so only pings can tell a quiet peer from a dead one."""

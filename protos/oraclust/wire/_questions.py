@@ -1,14 +1,19 @@
 """Questions and replies."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 from oraclust.errors import InvalidInput, OraclustError
 from oraclust.v1 import oracle_pb2
 from oraclust.v1 import question_pb2 as pb
 
+from ._arrays import decode_array, encode_array
 from ._errors import decode_failure, encode_failure
-from ._limits import MAX_BATCH
+from ._limits import MAX_BATCH, MAX_PULLS
 
 
 class Pair(NamedTuple):
@@ -18,10 +23,29 @@ class Pair(NamedTuple):
     second: str
 
 
-Question: TypeAlias = str | Pair
-"""An item's id, which asks for its label, or a pair."""
+@dataclass(frozen=True)
+class Block:
+    """The question for the mean of `count` samples of an arm.
 
-Value: TypeAlias = str | int | bool | None
+    The server fills in which samples they are. That makes it no other question to its caller.
+    """
+
+    arm: str
+    count: int
+    first: int = field(default=0, compare=False)
+    """How many samples of this arm the run had before."""
+    run: str = field(default="", compare=False)
+    """Different for each run."""
+
+    def __post_init__(self) -> None:
+        if not 0 < self.count <= MAX_PULLS:
+            raise InvalidInput(f"an arm can be pulled 1 to 10^15 times at once, not {self.count:,}")
+
+
+Question: TypeAlias = str | Pair | Block
+"""An item's id, which asks for its label, or a pair, or a block of pulls."""
+
+Value: TypeAlias = str | int | bool | NDArray[np.float64] | None
 """An answer, or `None` for "cannot say"."""
 
 Reply: TypeAlias = Value | OraclustError
@@ -29,7 +53,14 @@ Reply: TypeAlias = Value | OraclustError
 
 def items_of(question: Question) -> tuple[str, ...]:
     """Return the ids that a question is about."""
-    return (question,) if isinstance(question, str) else question
+    if isinstance(question, str):
+        return (question,)
+    return (question.arm,) if isinstance(question, Block) else question
+
+
+def queries_in(question: Question) -> int:
+    """Return how many queries a question counts as."""
+    return question.count if isinstance(question, Block) else 1
 
 
 def encode_questions(questions: Iterable[Question], into: oracle_pb2.QueryRequest) -> None:
@@ -38,6 +69,8 @@ def encode_questions(questions: Iterable[Question], into: oracle_pb2.QueryReques
     for question in questions:
         if isinstance(question, str):
             add(label_of=question)
+        elif isinstance(question, Block):
+            add(pulls={"arm": question.arm, "count": question.count})
         else:
             add(same_cluster=pb.Pair(first=question.first, second=question.second))
 
@@ -56,7 +89,7 @@ def _decode_other(question: pb.Question) -> Question:
         case "same_cluster":
             return Pair(*sorted((question.same_cluster.first, question.same_cluster.second)))
         case "pulls":
-            raise InvalidInput("this source has items, not arms, so it cannot be pulled")
+            return Block(question.pulls.arm, question.pulls.count)
         case _:
             raise InvalidInput("a question names no item")
 
@@ -73,8 +106,10 @@ def encode_replies(replies: Iterable[Reply], into: oracle_pb2.QueryResponse) -> 
             add(integer=reply)
         elif reply is None:
             add(cannot_say=pb.CannotSay())
-        else:
+        elif isinstance(reply, OraclustError):
             add(failure=encode_failure(reply))
+        else:
+            add(vector=encode_array(reply))
 
 
 def decode_replies(response: oracle_pb2.QueryResponse) -> list[Reply] | None:
@@ -84,8 +119,10 @@ def decode_replies(response: oracle_pb2.QueryResponse) -> list[Reply] | None:
     replies: list[Reply] = []
     for reply in response.replies:
         match reply.WhichOneof("kind"):
-            case "text" | "integer" | "boolean" as field:
-                replies.append(getattr(reply, field))
+            case "text" | "integer" | "boolean" as name:
+                replies.append(getattr(reply, name))
+            case "vector":
+                replies.append(decode_array(reply.vector).astype(np.float64, copy=False))
             case "cannot_say":
                 replies.append(None)
             case "failure":

@@ -1,7 +1,20 @@
-"""Which question to ask next, and what follows from the answers. Start with `recover`."""
+"""Which question to ask next, and what follows from the answers. Start with `recover`.
+
+For noisy measurements in place of labels, start with `cluster_arms`.
+"""
 
 from . import datasets
 from ._answers import plain_label, read_known
+from ._arms import (
+    ArmClustering,
+    ArmGuarantee,
+    ArmOptions,
+    ArmResult,
+    cluster_arms,
+    estimate_pulls,
+    pulls_asymptote,
+    pulls_lower_bound,
+)
 from ._concepts import Boxes, Concepts, coslicing_dimension
 from ._drivers import OnProgress, drive, drive_async
 from ._guarantee import Guarantee
@@ -9,9 +22,9 @@ from ._hull import HullMargin
 from ._machine import Recovery
 from ._margins import ClusterMargins, Margin, measure_margins
 from ._metric import MetricMargin
-from ._options import Options, whole_number
+from ._options import Options, required_count, whole_number
 from ._points import as_points
-from ._questions import Labels, Pairs, Questions, SameCluster
+from ._questions import Labels, Pairs, Pulls, Questions, SameCluster
 from ._recover import recover
 from ._result import Explanation, Origin, Progress, Result, Usage
 from ._spherical import SphericalMargin
@@ -19,6 +32,10 @@ from ._strategy import Assumption, Certificate, Contradiction, Problem, Strategy
 from ._types import Known, Label
 
 __all__ = [
+    "ArmClustering",
+    "ArmGuarantee",
+    "ArmOptions",
+    "ArmResult",
     "Assumption",
     "Boxes",
     "Certificate",
@@ -39,6 +56,7 @@ __all__ = [
     "Pairs",
     "Problem",
     "Progress",
+    "Pulls",
     "Questions",
     "Recovery",
     "Result",
@@ -47,13 +65,18 @@ __all__ = [
     "Strategy",
     "Usage",
     "as_points",
+    "cluster_arms",
     "coslicing_dimension",
     "datasets",
     "drive",
     "drive_async",
+    "estimate_pulls",
     "measure_margins",
     "plain_label",
+    "pulls_asymptote",
+    "pulls_lower_bound",
     "read_known",
     "recover",
+    "required_count",
     "whole_number",
 ]

@@ -1,30 +1,39 @@
 """Run a state machine against an oracle: one driver that blocks and one that awaits."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias, TypeVar
 
-from oraclust.errors import OraclustError, SourceFailed
+from oraclust.errors import InvalidInput, OraclustError, SourceFailed
 
-from ._machine import Recovery
-from ._questions import Questions
-from ._result import Progress, Result
-from ._types import Label
+from ._questions import Pulls, Questions
+from ._result import Progress
 
+Asked = TypeVar("Asked", Questions, Pulls)
+Outcome = TypeVar("Outcome", covariant=True)
 OnProgress: TypeAlias = Callable[[Progress], object]
 
 
+class Machine(Protocol[Asked, Outcome]):
+    """What `Recovery` and `ArmClustering` have in common."""
+
+    def ask(self) -> Asked | None: ...
+    def tell(self, questions: Asked, answers: Any) -> None: ...
+    def progress(self) -> Progress: ...
+    def result(self) -> Outcome: ...
+
+
 def drive(
-    machine: Recovery,
-    oracle: Callable[[Questions], Iterable[Label | None]],
+    machine: Machine[Asked, Outcome],
+    oracle: Callable[[Asked], object],
     on_progress: OnProgress | None = None,
-) -> Result:
+) -> Outcome:
     """Put each round's questions to `oracle` until `machine` is complete."""
+    _check_callback(on_progress)
     with _keeping_answers(machine):
         while (questions := machine.ask()) is not None:
-            yielded: list[Label | None] = []
+            yielded: list[object] = []
             try:
                 with _blaming_oracle():
                     answers = oracle(questions)
@@ -32,8 +41,7 @@ def drive(
                         yielded.extend(answers)
                         answers = yielded
             except BaseException:
-                kept = min(len(yielded), len(questions))
-                machine.tell(replace(questions, rows=questions.rows[:kept]), yielded[:kept])
+                machine.tell(questions[: len(yielded)], yielded[: len(questions)])
                 raise
             machine.tell(questions, answers)
             if on_progress:
@@ -42,12 +50,13 @@ def drive(
 
 
 async def drive_async(
-    machine: Recovery,
-    oracle: Callable[[Questions], Awaitable[Iterable[Label | None]]],
+    machine: Machine[Asked, Outcome],
+    oracle: Callable[[Asked], Awaitable[object]],
     on_progress: OnProgress | None = None,
     compute: Callable[..., Awaitable[Any]] = asyncio.to_thread,
-) -> Result:
+) -> Outcome:
     """Like `drive`. The machine's arithmetic goes through `compute`, off the event loop."""
+    _check_callback(on_progress)
     with _keeping_answers(machine):
         while (questions := await compute(machine.ask)) is not None:
             with _blaming_oracle():
@@ -55,12 +64,17 @@ async def drive_async(
             await compute(machine.tell, questions, answers)
             if on_progress:
                 on_progress(await compute(machine.progress))
-    result: Result = await compute(machine.result)
+    result: Outcome = await compute(machine.result)
     return result
 
 
+def _check_callback(on_progress: object) -> None:
+    if on_progress is not None and not callable(on_progress):
+        raise InvalidInput(f"on_progress must be a function, not {on_progress!r:.80}")
+
+
 @contextmanager
-def _keeping_answers(machine: Recovery) -> Iterator[None]:
+def _keeping_answers(machine: Machine[Any, object]) -> Iterator[None]:
     """Let nothing end the loop, not even Ctrl-C, without the result so far as its `partial`."""
     try:
         yield

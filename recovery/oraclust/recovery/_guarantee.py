@@ -32,12 +32,12 @@ class Guarantee:
             if self.assumption is not None:
                 claim = f"{_if_it_holds(self.assumption)}, which was not checked"
         else:
-            share = _percent(self.max_error, 3, ROUND_CEILING)
+            share = percent(self.max_error, 3, ROUND_CEILING)
             claim = f"At most {share} of the labels are wrong"
             if self.assumption is not None:
                 claim = _if_it_holds(self.assumption)
                 claim += f"; even if it does not, at most {share} are wrong"
-            claim += f", at {_percent(self.confidence, 12, ROUND_FLOOR)} confidence"
+            claim += f", at {percent(self.confidence, 12, ROUND_FLOOR)} confidence"
         if self.unlabelled:
             claim += f"; {self.unlabelled:,} {'row has' if self.unlabelled == 1 else 'rows have'}"
             claim += " no label"
@@ -50,6 +50,7 @@ def _if_it_holds(assumption: Assumption) -> str:
     return f"Every label is right{assumption.caveat} if {assumption} holds"
 
 
-def _percent(share: float, digits: int, rounding: str) -> str:
+def percent(share: float, digits: int, rounding: str) -> str:
+    """Return a share as a percentage of so many digits, rounded in the safe direction."""
     rounded = Context(digits, rounding).normalize(Decimal(str(share)) * 100)
     return f"{rounded:f}%"

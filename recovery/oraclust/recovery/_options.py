@@ -26,19 +26,15 @@ class Options:
     target_rounds: int | None = None
 
     def __post_init__(self) -> None:
-        max_error, confidence = self.max_error, self.confidence
+        max_error = self.max_error
         if max_error is not None and not (is_real(max_error) and 0 <= max_error < 1):
             raise InvalidInput(
                 f"max_error must be a share from 0 to below 1, such as 0.01, not {max_error!r}"
             )
-        if not (is_real(confidence) and 0 < confidence < 1):
-            raise InvalidInput(
-                f"confidence must be between 0 and 1, such as 0.95, not {confidence!r}"
-            )
         self._check_mode()
         vars(self).update(  # plain values, whose repr() a server can pin
             max_error=None if max_error is None else float(max_error),
-            confidence=float(confidence),
+            confidence=check_confidence(self.confidence),
             batch_size=whole_number("batch_size", self.batch_size, least=1),
             target_rounds=whole_number("target_rounds", self.target_rounds, least=2),
         )
@@ -79,6 +75,13 @@ def positive(name: str, value: Any) -> float:
     return float(value)
 
 
+def check_confidence(value: Any) -> float:
+    """Return a confidence as a `float`, or raise `InvalidInput`."""
+    if not (is_real(value) and 0 < value < 1):
+        raise InvalidInput(f"confidence must be between 0 and 1, such as 0.95, not {value!r}")
+    return float(value)
+
+
 def check_choice(name: str, value: object, choices: list[str]) -> None:
     """Raise `InvalidInput` unless `value` is one of `choices`."""
     if value not in choices:
@@ -92,8 +95,11 @@ def is_real(value: object) -> bool:
 
 def whole_number(name: str, value: object, least: int = 0) -> int | None:
     """Return an optional count as an `int` that fits in 63 bits, or raise `InvalidInput`."""
-    if value is None:
-        return None
+    return None if value is None else required_count(name, value, least)
+
+
+def required_count(name: str, value: object, least: int = 1) -> int:
+    """Like `whole_number`, but `None` is refused too."""
     if not (isinstance(value, Integral) and is_real(value) and least <= int(value) < 2**63):
         raise InvalidInput(f"{name} must be a whole number from {least} to 2^63 − 1, not {value!r}")
     return int(value)

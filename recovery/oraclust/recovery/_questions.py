@@ -1,8 +1,11 @@
 """What a state machine asks in one round."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import TypeAlias
+from dataclasses import dataclass, replace
+from typing import Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ._types import Rows
 
@@ -18,6 +21,9 @@ class Labels:
     def __len__(self) -> int:
         return len(self.rows)
 
+    def __getitem__(self, part: slice) -> Self:
+        return replace(self, rows=self.rows[part])
+
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
@@ -31,8 +37,26 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.rows)
 
+    def __getitem__(self, part: slice) -> Self:
+        return replace(self, rows=self.rows[part])
+
 
 Questions: TypeAlias = Labels | Pairs
+
+
+@dataclass(frozen=True, eq=False)
+class Pulls:
+    """Questions of the form "what is the mean of so many fresh samples of this arm?"."""
+
+    arms: Rows
+    """No arm appears twice."""
+    counts: NDArray[np.int64]
+
+    def __len__(self) -> int:
+        return len(self.arms)
+
+    def __getitem__(self, part: slice) -> Self:
+        return replace(self, arms=self.arms[part], counts=self.counts[part])
 
 
 @dataclass(frozen=True)

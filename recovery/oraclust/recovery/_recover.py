@@ -68,8 +68,6 @@ def recover(
     oracle = ask.ask if isinstance(ask, SameCluster) else ask
     if not callable(oracle):
         raise InvalidInput(f"ask must be a function from row numbers to labels, not {ask!r:.80}")
-    if on_progress is not None and not callable(on_progress):
-        raise InvalidInput(f"on_progress must be a function, not {on_progress!r:.80}")
     machine = Recovery(
         X,
         assume=assume,

@@ -23,3 +23,11 @@ OPEN = -1
 
 CANNOT_SAY = -2
 """The oracle was asked and gave no label."""
+
+
+def in_order_of_appearance(labels: Clusters) -> Clusters:
+    """Renumber clusters from 0 by their first rows. `OPEN` stays as it is."""
+    names, firsts = np.unique(labels[labels != OPEN], return_index=True)
+    numbers = np.full(labels.max() + 2, OPEN)
+    numbers[names[np.argsort(firsts)]] = np.arange(len(names))
+    return numbers[labels]

@@ -23,7 +23,7 @@ def disproof(
             row, *(answers.names[c] for c in clusters)
         )
     return AssumptionViolated(
-        f"{assumption} does not hold: {fault} (witness rows: {_listed(witness)}). To go on, assume "
+        f"{assumption} does not hold: {fault} (witness rows: {listed(witness)}). To go on, assume "
         "less, such as a smaller margin, or nothing. A server reuses its answers in a new run; "
         "`recover` takes them as known=error.partial.answers.",
         witness,
@@ -32,12 +32,13 @@ def disproof(
 
 def intransitivity(chain: list[int]) -> AssumptionViolated:
     """Return the error for rows that are each the same as the next, while the ends differ."""
-    fault = f"of the rows {_listed(chain)}, each is with the next, but the first not with the last"
+    fault = f"of the rows {listed(chain)}, each is with the next, but the first not with the last"
     if len(chain) == 2:
-        fault = f"its verdict on the rows {_listed(chain)} contradicts their known labels"
+        fault = f"its verdict on the rows {listed(chain)} contradicts their known labels"
     return AssumptionViolated(f"the oracle's answers are not transitive: {fault}", chain)
 
 
-def _listed(rows: list[int]) -> str:
+def listed(rows: list[int]) -> str:
+    """Return numbers for a message, which has room for only some."""
     shown, hidden = ", ".join(map(str, rows[:_ROWS_IN_A_MESSAGE])), len(rows) - _ROWS_IN_A_MESSAGE
     return f"{shown} and {hidden:,} more" if hidden > 0 else shown

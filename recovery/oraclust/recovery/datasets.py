@@ -1,15 +1,26 @@
-"""Generated data sets whose margin is known."""
+"""Generated data sets whose margin or gap is known."""
 
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from oraclust.errors import InvalidInput
 
-from ._options import check_choice
-from ._types import Clusters, Floats
+from ._options import check_choice, positive, required_count
+from ._types import Clusters, Floats, in_order_of_appearance
 
-__all__ = ["boxes", "curves", "ellipsoids", "lone_point", "spheres", "two_axes"]
+__all__ = [
+    "arms",
+    "boxes",
+    "curves",
+    "ellipsoids",
+    "gaussian_pulls",
+    "lone_point",
+    "spheres",
+    "two_axes",
+]
 
 
 def ellipsoids(
@@ -119,6 +130,51 @@ def lone_point(
     else:
         points = np.eye(n) if shape == "simplex" else np.kron(np.eye((n + 1) // 2), [[1], [-1]])[:n]
     return points, (rows == rng.integers(n)).astype(np.intp)
+
+
+def arms(
+    n: int,
+    d: int = 2,
+    k: int = 5,
+    *,
+    gap: float = 1.0,
+    sizes: Sequence[int] | None = None,
+    seed: int | None = None,
+) -> tuple[Floats, Clusters]:
+    """Return the means of `n` arms in `d` dimensions, and their `k` groups, of equal `sizes`.
+
+    All centres are `gap` apart if k ≤ d + 1. Otherwise they are points of a grid with that step.
+    The groups are numbered as `cluster_arms` numbers them.
+    """
+    n, d, k = required_count("n", n), required_count("d", d), required_count("k", k)
+    given = np.bincount(np.arange(n) % k).tolist() if sizes is None else list(sizes)
+    if len(given) != k or sum(given) != n or min(given) < 1:
+        raise InvalidInput(f"{n} arms cannot make {k} groups of the sizes {given!r:.200}")
+    if k <= d + 1:
+        corners = np.linalg.cholesky(np.eye(k - 1) + 1) / np.sqrt(2)
+        centres = np.vstack([np.zeros(k - 1), corners])
+    else:
+        axes = min(d, (k - 1).bit_length())
+        shape = [int(np.ceil(k ** (1 / axes)))] * axes
+        centres = np.column_stack(np.unravel_index(np.arange(k), shape)).astype(float)
+    rng = np.random.default_rng(seed)
+    rotation = np.linalg.qr(rng.normal(size=(d, centres.shape[1]))).Q
+    labels = rng.permutation(np.repeat(np.arange(k), given))
+    centres = positive("gap", gap) * (centres - centres.mean(axis=0)) @ rotation.T
+    return centres[labels], in_order_of_appearance(labels)
+
+
+def gaussian_pulls(
+    means: Floats, sigma: float = 1.0, *, seed: int | None = None
+) -> Callable[[ArrayLike, ArrayLike], Floats]:
+    """Return a `pull` for arms with these `means`, and noise of `sigma` in every direction."""
+    rng = np.random.default_rng(seed).spawn(1)[0]  # independent of `arms` under the same seed
+
+    def pull(arms: ArrayLike, counts: ArrayLike) -> Floats:
+        drawn: Floats = rng.normal(means[np.asarray(arms)], sigma / np.sqrt(counts)[:, None])
+        return drawn
+
+    return pull
 
 
 def _labelled(

@@ -12,6 +12,7 @@ from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Any, TypeAlias
+from weakref import WeakValueDictionary
 
 from structlog.typing import FilteringBoundLogger
 
@@ -41,6 +42,7 @@ class Buyer:
         self._steps: dict[str, asyncio.Task[Replies]] = {}  # by lease
         self._unposted: dict[str, tuple[str, dict[str, Verdict]]] = {}  # by lease
         self._settled: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)  # by source
+        self._pulling: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()  # by run
         self._draining = False
 
     @asynccontextmanager
@@ -88,15 +90,22 @@ class Buyer:
 
     async def _purchase(self, batch: Batch, lease: str) -> Replies:
         source = self._sources[batch.run.source]
-        in_hand = None
+        if source.instant and source.dimension:
+            # One request at a time, or all but one would read samples that they cannot have.
+            async with self._pulling.setdefault(batch.run.id, asyncio.Lock()):
+                return await self._read_first(source, await self._ledger.place(batch), lease)
         if source.instant:
-            questions = {str(key): item.question for key, item in enumerate(batch.items)}
-            in_hand = {questions[k]: v for k, v in (await buy(source, questions)).items()}
-        admission = await self._ledger.admit(batch, lease, in_hand)
+            return await self._read_first(source, batch, lease)
+        admission = await self._ledger.admit(batch, lease)
         if not admission.reserved:
             return admission.replies
         verdicts = await buy(source, admission.reserved)
         return admission.replies | await self._settle(batch.run.source, lease, verdicts)
+
+    async def _read_first(self, source: Source, batch: Batch, lease: str) -> Replies:
+        questions = {str(key): item.question for key, item in enumerate(batch.items)}
+        in_hand = {questions[k]: v for k, v in (await buy(source, questions)).items()}
+        return (await self._ledger.admit(batch, lease, in_hand)).replies
 
     async def _adopt(self, name: str, lease: str) -> Replies:
         live = [*self._steps, *self._unposted]

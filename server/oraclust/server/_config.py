@@ -90,8 +90,10 @@ def _validated(model: type[Model], values: Mapping[str, Any], where: str) -> Mod
         return model.model_validate(values)
     except ValidationError as error:  # its own text would show the values, which may be secrets
         problems = [
-            f"{'.'.join(map(str, problem['loc']))}: "
-            + ("unknown key" if problem["type"] == "extra_forbidden" else problem["msg"])
+            (f"{'.'.join(map(str, problem['loc']))}: " if problem["loc"] else "")
+            + (
+                "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
+            ).removeprefix("Value error, ")
             for problem in error.errors()
         ]
         raise InvalidInput(f"{where}: {'; '.join(problems)}") from None

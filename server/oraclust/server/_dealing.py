@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from oraclust.errors import OraclustError
 from oraclust.recovery import plain_label
-from oraclust.wire import MAX_LABEL_BYTES, Question, to_micros
+from oraclust.wire import MAX_LABEL_BYTES, Question, Value, to_micros
 
 from .ledger import Lost, Unsettled, Verdict
 from .sources import Answer, Failed, Pending, Source
@@ -17,7 +19,7 @@ async def buy(
 ) -> dict[str, Verdict]:
     """Send `questions` under their keys, and trace those that come back with no report."""
     try:
-        verdicts = _judged(await source.ask(questions), questions)
+        verdicts = _judged(source, await source.ask(questions), questions)
         trouble = "the source left a question unanswered"
     except Exception as error:
         verdicts, trouble = {}, _described(error)
@@ -32,7 +34,7 @@ async def trace(
     """Find out what became of purchases that are in doubt because of `trouble`."""
     try:
         reports = await source.look_up(list(questions))
-        verdicts = _judged(reports or {}, questions)
+        verdicts = _judged(source, reports or {}, questions)
     except Exception as error:
         doubt = (
             f"{trouble}, and cannot be asked what became of the purchase ({_described(error)}). "
@@ -49,14 +51,21 @@ async def trace(
     return verdicts | dict.fromkeys(absent, Failed(f"{trouble}. Nothing was charged."))
 
 
-def _judged(reports: Mapping[str, object], questions: Mapping[str, Question]) -> dict[str, Verdict]:
-    return {key: _verdict(reports[key], questions[key]) for key in questions if key in reports}
+def _judged(
+    source: Source, reports: Mapping[str, object], questions: Mapping[str, Question]
+) -> dict[str, Verdict]:
+    return {k: _verdict(reports[k], questions[k], source) for k in questions if k in reports}
 
 
-def _verdict(report: object, question: Question) -> Verdict:
+def _verdict(report: object, question: Question, source: Source) -> Verdict:
     """Return a report in a form that the ledger can store, whatever a plug-in put in it."""
-    if isinstance(report, Answer) and _is_answer(value := plain_label(report.value), question):
-        return Answer(value, _storable(report.reference), _storable(report.annotator))
+    if isinstance(report, Answer):
+        if source.dimension:
+            usable = (value := _vector(report.value, source.dimension)) is not None
+        else:
+            usable = _is_answer(value := plain_label(report.value), question)
+        if usable:
+            return Answer(value, _storable(report.reference), _storable(report.annotator))
     if isinstance(report, Failed):
         return Failed(_storable(report.reason))
     if isinstance(report, Pending):
@@ -66,6 +75,15 @@ def _verdict(report: object, question: Question) -> Verdict:
 
 def _storable(text: object) -> str:
     return str(text)[:_LONGEST_REMARK].encode(errors="replace").decode() if text else ""
+
+
+def _vector(value: object, dimension: int) -> Value:
+    """Return a copy of `value` if it is so many finite numbers, or else `None`."""
+    try:
+        vector = np.asarray(value).astype(np.float64, casting="same_kind")
+    except (TypeError, ValueError):
+        return None
+    return vector if vector.shape == (dimension,) and np.isfinite(vector).all() else None
 
 
 def _is_answer(value: object, question: Question) -> bool:

@@ -1,11 +1,22 @@
 """What the server does for a caller, in plain values: the rules between protocol and ledger."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
 
 from oraclust.errors import InvalidInput, NotFound
-from oraclust.wire import Question, Reply, check_ids, check_name, items_of, to_micros
+from oraclust.wire import (
+    MAX_NUMBERS,
+    Block,
+    Pair,
+    Question,
+    Reply,
+    check_ids,
+    check_name,
+    items_of,
+    to_micros,
+)
 
 from ._buyer import Buyer
 from .ledger import Batch, Item, Ledger, Limits, Round, Run, RunKey
@@ -56,8 +67,7 @@ class Oracle:
         """Check a request, and return it ready for `answer`. Nothing is bought."""
         check_name("a request id", request_id)
         key, source = await self._usable(principal, run)
-        if source.pairs_only and any(isinstance(question, str) for question in questions):
-            raise InvalidInput(f"the source {key.source!r} answers only same-cluster questions")
+        _check_kinds(key.source, source, questions)
         items = await _items(source, list(dict.fromkeys(questions)))
         return Batch(key, request_id, items, self.prices[key.source], round)
 
@@ -93,11 +103,30 @@ class Oracle:
         return key, source
 
 
+def _check_kinds(name: str, source: Source, questions: Sequence[Question]) -> None:
+    arms = Counter(question.arm for question in questions if isinstance(question, Block))
+    if source.pairs_only and any(isinstance(question, str) for question in questions):
+        raise InvalidInput(f"the source {name!r} answers only same-cluster questions")
+    if not source.dimension:
+        if arms:
+            raise InvalidInput(f"the source {name!r} has items, not arms, so it cannot be pulled")
+    elif arms.total() < len(questions):
+        raise InvalidInput(f"the source {name!r} has arms, which can only be pulled")
+    elif len(arms) < len(questions):
+        raise InvalidInput(
+            f"a batch may pull an arm once, but has {arms.most_common(1)[0][0]!r} twice"
+        )
+    elif len(arms) > (most := MAX_NUMBERS // source.dimension):
+        raise InvalidInput(
+            f"a batch may pull {most:,} arms of {name!r}, but this has {len(arms):,}"
+        )
+
+
 async def _items(source: Source, questions: Sequence[Question]) -> list[Item]:
     """Return each question with the present content of what it is about."""
     ids = [item for question in questions for item in items_of(question)]
     check_ids(ids)
     content = partial(next, iter(await source.contents(ids)))
     return [
-        Item(q, content() if isinstance(q, str) else f"{content()} {content()}") for q in questions
+        Item(q, f"{content()} {content()}" if isinstance(q, Pair) else content()) for q in questions
     ]

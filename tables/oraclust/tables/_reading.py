@@ -4,9 +4,11 @@ import glob
 from collections import Counter
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import numpy as np
+from numpy.typing import NDArray
 
 from oraclust.errors import InvalidInput
 
@@ -93,12 +95,17 @@ def _refuse_bad_lines(database: duckdb.DuckDBPyConnection, path: Path) -> None:
         raise InvalidInput(f"{path}, line {line} ({text.strip()!r:.80}): {message}")
 
 
-def _load_array(database: duckdb.DuckDBPyConnection, path: Path) -> None:
+def read_array(path: Path) -> NDArray[Any]:
+    """Read a .npy file of any shape, or raise `InvalidInput`."""
     try:
         with path.open("rb") as file:
-            values = np.lib.format.read_array(file, allow_pickle=False)
+            return np.lib.format.read_array(file, allow_pickle=False)
     except (OSError, ValueError) as error:
         raise InvalidInput(f"{path} cannot be read: {error}") from None
+
+
+def _load_array(database: duckdb.DuckDBPyConnection, path: Path) -> None:
+    values = read_array(path)
     if values.ndim != 2 or not values.shape[1] or values.dtype.kind not in "biuf":
         raise InvalidInput(
             f"{path} must hold numbers with one row for each point, "

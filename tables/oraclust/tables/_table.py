@@ -64,16 +64,20 @@ class Table:
                     "source's id_column), or rename it."
                 )
             return numbers
-        column = self.column(name)
-        ids = self._fetch(_as_text(column))
-        if None in ids:
-            raise self._fault(ids.index(None), column, "the id is empty")
+        column, ids = self.column(name), self.keys(name)
         if len(set(ids)) < len(ids):
             first: dict[str, int] = {}
             row = next(row for row, item in enumerate(ids) if first.setdefault(item, row) != row)
             raise self._fault(
                 row, column, f"the id {ids[row]!r} is a duplicate of row {first[ids[row]]}'s"
             )
+        return ids
+
+    def keys(self, name: str) -> list[str]:
+        """Return a column as ids that may repeat."""
+        ids = self._fetch(_as_text(column := self.column(name)))
+        if None in ids:
+            raise self._fault(ids.index(None), column, "the id is empty")
         return ids
 
     def labels(self, name: str) -> list[str | int | None]:

@@ -8,7 +8,8 @@ Invariants, each true after every commit:
 3. What a run has spent and holds is within its limits, unless they were lowered since.
 4. A question has a cached answer, or one open purchase, or neither. Each cached answer is that of
    one `bought` entry.
-5. Only the holder of a purchase's lease can settle it, so it is settled once.
+5. A run's blocks of one arm never overlap, and none is cached.
+6. Only the holder of a purchase's lease can settle it, so it is settled once.
 
 They hold because every change is made in a transaction that first locks the head of the chain, and
 that writes its entries together with their effects. No source is called inside one.

@@ -9,14 +9,14 @@ from pydantic_core import from_json
 
 from oraclust.audit import Outcome
 from oraclust.errors import BudgetExhausted, SourceFailed
-from oraclust.wire import Question, Reply, from_micros
+from oraclust.wire import Question, Reply, from_micros, queries_in
 
 from ..sources import Answer
-from . import _recoveries, _runs
+from . import _positions, _recoveries, _runs
 from ._books import Books
 from ._schema import cache, entries, purchases
 from ._settlement import LEASE_SECONDS, post
-from ._stored import as_document, as_text, from_document
+from ._stored import as_document, as_text, as_value, from_document
 from ._values import Admission, Batch, Item, Verdict
 
 
@@ -36,6 +36,8 @@ _DELIVERED = sa.select(entries.c.outcome, entries.c.payload).where(
     entries.c.principal == sa.bindparam("principal"),
 )
 
+_LARGEST_TOTAL = 2**63 - 1  # that a column holds
+
 _Wanted = dict[tuple[str, str], Item]
 """Questions that have no reply yet, by their stored text and content."""
 
@@ -49,15 +51,18 @@ def admit(
     reservation: they are posted here.
     """
     replies = _delivered_before(books, batch)
+    read_at, batch = batch.items, _positions.placed(books, batch)
     wanted = {(as_text(i.question), i.content): i for i in batch.items if i.question not in replies}
+    if in_hand is not None and wanted and _moved(read_at, batch.items):
+        return Admission(replies)
     hits = _serve_from_cache(books, batch, wanted, replies)
     if in_hand is None:
         _leave_to_open_purchases(books, batch, wanted, replies)
 
-    if wanted and (refusal := _refusal(books, batch, len(wanted))):
+    if wanted and (refusal := _refusal(books, batch, count := _queries(wanted))):
         details = {"reason": str(refusal)}
         books.append(
-            batch.run, Outcome.REFUSED, details, request_id=batch.request_id, quantity=len(wanted)
+            batch.run, Outcome.REFUSED, details, request_id=batch.request_id, quantity=count
         )
         replies.update((item.question, refusal) for item in wanted.values())
         wanted.clear()
@@ -66,12 +71,25 @@ def admit(
         _recoveries.record_round(books, batch.run, batch.round, batch.request_id, questions)
 
     if in_hand is not None:
-        bought = _post_in_hand(books, batch, wanted, in_hand, replies)
-        _runs.add(books, batch.run, cached=hits, queries=bought, cost=bought * batch.price)
+        wanted = _post_in_hand(books, batch, wanted, in_hand, replies)
+    _positions.advance(books, batch.run, (item.question for item in wanted.values()))
+    queries = _queries(wanted)
+    if in_hand is not None:
+        _runs.add(books, batch.run, cached=hits, queries=queries, cost=queries * batch.price)
         return Admission(replies)
-    held = len(wanted)
-    _runs.add(books, batch.run, cached=hits, held_queries=held, held_cost=held * batch.price)
+    _runs.add(books, batch.run, cached=hits, held_queries=queries, held_cost=queries * batch.price)
     return Admission(replies, _reserve(books, batch, wanted, lease))
+
+
+def _queries(wanted: _Wanted) -> int:
+    return sum(queries_in(item.question) for item in wanted.values())
+
+
+def _moved(before: list[Item], now: list[Item]) -> bool:
+    """Return whether another request has taken samples that were read for this one."""
+    return before is not now and any(
+        as_text(old.question) != as_text(new.question) for old, new in zip(before, now, strict=True)
+    )
 
 
 def _delivered_before(books: Books, batch: Batch) -> dict[Question, Reply]:
@@ -82,7 +100,7 @@ def _delivered_before(books: Books, batch: Batch) -> dict[Question, Reply]:
         for outcome, payload in books.execute(_DELIVERED, where)
         if outcome in (Outcome.BOUGHT, Outcome.CACHED)
     ]
-    return {from_document(payload["question"]): payload["answer"] for payload in payloads}
+    return {from_document(p["question"]): as_value(p["answer"]) for p in payloads}
 
 
 def _take(
@@ -118,11 +136,11 @@ def _leave_to_open_purchases(
 def _refusal(books: Books, batch: Batch, count: int) -> BudgetExhausted | None:
     run = _runs.by_id(books, batch.run.id)
     _runs.require_limit(run.limits, run.key.source, batch.price)  # the price may be new
-    most_queries, most_money = run.limits
+    most_queries, most_money = (_LARGEST_TOTAL if n is None else n for n in run.limits)
     queries, money = run.queries + run.held_queries, run.cost + run.held_cost
-    if most_queries is not None and queries + count > most_queries:
+    if queries + count > most_queries:
         excess = f"has used {queries:,} of its {most_queries:,} queries, and needs {count:,} more"
-    elif most_money is not None and money + count * batch.price > most_money:
+    elif money + count * batch.price > most_money:
         excess = (
             f"has used {from_micros(money)} of its {from_micros(most_money)}, "
             f"and needs {from_micros(count * batch.price)} more"
@@ -138,13 +156,13 @@ def _post_in_hand(
     wanted: _Wanted,
     in_hand: Mapping[Question, Verdict],
     replies: dict[Question, Reply],
-) -> int:
-    bought = 0
-    for (text, _), item in wanted.items():
+) -> _Wanted:
+    bought = {}
+    for key, item in wanted.items():
         if isinstance(answer := in_hand[item.question], Answer):
-            post(books, batch.run, batch.request_id, item, text, answer, batch.price)
-            replies[item.question] = answer.value
-            bought += 1
+            cost = batch.price * queries_in(item.question)
+            post(books, batch.run, batch.request_id, item, key[0], answer, cost)
+            replies[item.question], bought[key] = answer.value, item
         else:
             replies[item.question] = SourceFailed(answer.reason)
     return bought
@@ -154,9 +172,12 @@ def _reserve(books: Books, batch: Batch, wanted: _Wanted, lease: str) -> dict[st
     run, reserved = batch.run, {}
     for (text, content), item in wanted.items():
         reserved[key := secrets.token_hex(16)] = item.question
-        details = {"question": as_document(item.question), "key": key, "held_micros": batch.price}
-        entry = books.append(run, Outcome.SENT, details, request_id=batch.request_id, quantity=1)
+        price = batch.price * (count := queries_in(item.question))
+        details = {"question": as_document(item.question), "key": key, "held_micros": price}
+        entry = books.append(
+            run, Outcome.SENT, details, request_id=batch.request_id, quantity=count
+        )
         subject = (run.source, run.source_version, text, content)
-        terms = (run.id, batch.request_id, batch.price, entry)
+        terms = (run.id, batch.request_id, price, entry)
         books.insert(purchases, (key, *subject, *terms, lease, books.now + LEASE_SECONDS, ""))
     return reserved

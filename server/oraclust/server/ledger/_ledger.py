@@ -12,7 +12,7 @@ from oraclust.audit import Entry
 from oraclust.errors import InvalidInput
 from oraclust.wire import Question, Reply
 
-from . import _admission, _recoveries, _runs, _settlement
+from . import _admission, _positions, _recoveries, _runs, _settlement
 from ._books import Books
 from ._database import open_database, reaching
 from ._schema import entries, head, runs
@@ -66,6 +66,10 @@ class Ledger:
         query = _runs.SELECT_RUNS.where(runs.c.principal == principal, runs.c.name > after)
         query = query.order_by(runs.c.name).limit(count)
         return await self._read(lambda connection: [*map(_runs.as_run, connection.execute(query))])
+
+    async def place(self, batch: Batch) -> Batch:
+        """Return `batch` with its blocks where `admit` would put them now."""
+        return await self._read(lambda connection: _positions.placed(connection, batch))
 
     async def admit(
         self, batch: Batch, lease: str, in_hand: Mapping[Question, Verdict] | None = None

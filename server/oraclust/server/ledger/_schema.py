@@ -94,6 +94,16 @@ rounds = Table(
     Column("room", BigInteger),
 )
 
+# How many samples of each arm a run has had, which is where its next block starts.
+positions = Table(
+    "positions",
+    metadata,
+    Column("run_id", ForeignKey("runs.id"), primary_key=True),
+    Column("arm", Text, primary_key=True),
+    Column("position", BigInteger, nullable=False),
+    sqlite_with_rowid=False,
+)
+
 cache = Table(
     "cache",
     metadata,
@@ -117,7 +127,7 @@ purchases = Table(
     Column("content", Text, nullable=False),
     Column("run_id", ForeignKey("runs.id"), nullable=False),
     Column("request_id", Text, nullable=False),
-    Column("price", BigInteger, nullable=False),
+    Column("price", BigInteger, nullable=False),  # of all its queries
     Column("entry", BigInteger, nullable=False),  # the one that sent it
     Column("lease", Text, nullable=False),
     Column("expires", Double, nullable=False),  # seconds since 1970

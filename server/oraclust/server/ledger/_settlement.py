@@ -9,7 +9,7 @@ from pydantic_core import from_json
 
 from oraclust.audit import Outcome
 from oraclust.errors import SourceFailed
-from oraclust.wire import MAX_BATCH, Question, Reply
+from oraclust.wire import MAX_BATCH, Block, Question, Reply, queries_in
 
 from ..sources import Answer, Failed
 from . import _runs
@@ -36,19 +36,29 @@ def post(
     item: Item,
     text: str,
     answer: Answer,
-    price: int,
+    cost: int,
     sent: int = 0,
 ) -> None:
-    """Enter an answer as bought, and cache it under its question's stored `text`."""
+    """Enter an answer as bought, and cache it under its question's stored `text`.
+
+    A block of pulls is a sample and no fact, so only its own request ever gets it again.
+    """
     question, content = item
     details = {"question": as_document(question), "content": content, "answer": answer.value}
     if answer.reference or answer.annotator:
         details.update(reference=answer.reference, annotator=answer.annotator)
     entry = books.append(
-        run, Outcome.BOUGHT, details, request_id=request_id, quantity=1, cost=price, supersedes=sent
+        run,
+        Outcome.BOUGHT,
+        details,
+        request_id=request_id,
+        quantity=queries_in(question),
+        cost=cost,
+        supersedes=sent,
     )
-    value = to_text(answer.value)
-    books.insert(cache, (run.source, run.source_version, text, content, value, entry))
+    if not isinstance(question, Block):
+        value = to_text(answer.value)
+        books.insert(cache, (run.source, run.source_version, text, content, value, entry))
 
 
 def settle(books: Books, lease: str, verdicts: Mapping[str, Verdict]) -> dict[Question, Reply]:
@@ -70,9 +80,9 @@ def settle(books: Books, lease: str, verdicts: Mapping[str, Verdict]) -> dict[Qu
                 continue
             closed.append({"purchase": row.key})
             replies[question] = _conclude(books, run, row, question, verdict)
-            totals.update(held_queries=-1, held_cost=-row.price)
+            totals.update(held_queries=-queries_in(question), held_cost=-row.price)
             if not isinstance(verdict, Failed):
-                totals.update(queries=1, cost=row.price)
+                totals.update(queries=queries_in(question), cost=row.price)
         _runs.add(books, run, **totals)
     if closed:
         books.execute(_CLOSE, closed)
@@ -94,7 +104,7 @@ def _conclude(
         Outcome.LOST if lost else Outcome.VOIDED,
         {"question": as_document(question), "reason": verdict.reason},
         request_id=row.request_id,
-        quantity=1,
+        quantity=queries_in(question),
         cost=row.price if lost else 0,
         supersedes=row.entry,
     )
@@ -109,12 +119,12 @@ def take_over(books: Books, source: str, lease: str, live: Collection[str]) -> d
         purchases.update().where(ours, ageing, purchases.c.lease.in_(live)).values(expires=expires)
     )
     expired = books.execute(
-        sa.select(purchases.c.key, purchases.c.question)
+        sa.select(purchases.c.key, purchases.c.question, purchases.c.content)
         .where(ours, purchases.c.expires <= books.now)
         .order_by(purchases.c.expires)
         .limit(MAX_BATCH)
     ).all()
     if expired:
         claim = _AMEND.values(lease=lease, expires=expires, trouble="")
-        books.execute(claim, [{"purchase": key} for key, _ in expired])
-    return {key: from_document(from_json(question)) for key, question in expired}
+        books.execute(claim, [{"purchase": key} for key, *_ in expired])
+    return {key: from_document(from_json(text), content) for key, text, content in expired}

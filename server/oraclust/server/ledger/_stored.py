@@ -2,24 +2,37 @@
 
 from typing import Any
 
+import numpy as np
 from pydantic_core import to_json
 
-from oraclust.wire import Pair, Question
+from oraclust.wire import Block, Pair, Question, Value
 
 
 def to_text(document: object) -> str:
     """Return compact JSON."""
-    return to_json(document).decode()
+    return to_json(document, fallback=np.ndarray.tolist).decode()
+
+
+def as_value(answer: Any) -> Value:
+    """Return an answer that was parsed from JSON."""
+    value: Value = np.array(answer, dtype=np.float64) if isinstance(answer, list) else answer
+    return value
 
 
 def as_document(question: Question) -> dict[str, Any]:
     """Return a question as it appears inside JSON."""
-    return {"label": question} if isinstance(question, str) else {"pair": question}
+    if isinstance(question, str):
+        return {"label": question}
+    if isinstance(question, Block):
+        return {"arm": question.arm, "first": question.first, "count": question.count}
+    return {"pair": question}
 
 
-def from_document(document: dict[str, Any]) -> Question:
-    """Undo `as_document`."""
-    return str(document["label"]) if "label" in document else Pair(*document["pair"])
+def from_document(document: dict[str, Any], run: str = "") -> Question:
+    """Undo `as_document`. A block gets its `run` from outside."""
+    if "label" in document:
+        return str(document["label"])
+    return Block(**document, run=run) if "arm" in document else Pair(*document["pair"])
 
 
 def as_text(question: Question) -> str:

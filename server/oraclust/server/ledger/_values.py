@@ -40,7 +40,10 @@ class Run:
 
 
 class Item(NamedTuple):
-    """A question, with a digest of what its items hold now: together, its place in the cache."""
+    """A question, with a digest of what its items hold now: together, its place in the cache.
+
+    A block of pulls has its run in the digest's place.
+    """
 
     question: Question
     content: str
@@ -55,7 +58,7 @@ class Round(NamedTuple):
 
 @dataclass(frozen=True)
 class Batch:
-    """Distinct questions from one request, at `price` millionths each."""
+    """Distinct questions from one request, at `price` millionths a query."""
 
     run: RunKey
     request_id: str
@@ -66,7 +69,7 @@ class Batch:
 
 @dataclass(frozen=True)
 class Admission:
-    """What the ledger made of a batch. Questions in neither field are being bought already."""
+    """What the ledger made of a batch. Questions in neither field must be admitted again later."""
 
     replies: dict[Question, Reply] = field(default_factory=dict)
     reserved: Mapping[str, Question] = field(default_factory=dict)

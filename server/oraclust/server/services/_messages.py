@@ -25,12 +25,13 @@ def source(name: str, source: Source, price: int) -> pb.Source:
         revision=source.revision,
         slow=source.slow,
         pairs_only=source.pairs_only,
+        dimension=source.dimension,
     )
 
 
 def points(points: Points) -> Iterator[pb.StreamPointsResponse]:
     """Encode points, in as many messages as they need."""
-    size = min(wire.MAX_BATCH, max(1, _CHUNK_BYTES // points.values[0].nbytes))
+    size = min(wire.MAX_BATCH, max(1, _CHUNK_BYTES // (points.values[0].nbytes + 1)))
     for start in range(0, len(points.ids), size):
         yield pb.StreamPointsResponse(
             features=() if start else points.features,

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from oraclust.errors import InvalidInput
 from oraclust.tables import Table, read_table
-from oraclust.wire import MAX_LABEL_BYTES, Money, Question, Value, check_ids
+from oraclust.wire import MAX_LABEL_BYTES, Money, Question, Value, check_ids, items_of
 
 from ._settings import SourceSettings
 from ._source import Answer, Points, Source
@@ -93,7 +93,7 @@ class FileSource(Source):
     def _answer(self, question: Question) -> Value:
         if isinstance(question, str):
             return self._labels[self._rows[question]]
-        first, second = (self._labels[self._rows[item]] for item in question)
+        first, second = (self._labels[self._rows[item]] for item in items_of(question))
         return None if first is None or second is None else first == second
 
     def _fingerprint(self, ids: Sequence[str]) -> str:

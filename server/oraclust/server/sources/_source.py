@@ -15,7 +15,7 @@ from oraclust.wire import Money, Question, Value
 
 
 class Answer(NamedTuple):
-    """A label, a verdict on a pair, or `None` for "cannot say". It is charged and cached."""
+    """A label, a verdict on a pair, a block's mean, or `None` for "cannot say". It is charged."""
 
     value: Value
     reference: str = ""
@@ -65,6 +65,11 @@ class Source(ABC):
 
     pairs_only = False
     """Whether it answers only same-cluster questions. Any other is refused before it is sent."""
+
+    dimension: int | None = None
+    """Set for a source of arms: the length of one sample. Its questions are all `Block`s, and its
+    `points` give the arms' ids, with no features.
+    """
 
     id_column: str | None = None
     label_column: str | None = None

@@ -45,6 +45,14 @@ def upgrade() -> None:
         sa.Column("room", sa.BigInteger),
         sa.PrimaryKeyConstraint("run_id", "number", "request_id"),
     )
+    op.create_table(
+        "positions",
+        sa.Column("run_id", sa.Integer, sa.ForeignKey("runs.id"), nullable=False),
+        *_texts("arm"),
+        *_numbers("position"),
+        sa.PrimaryKeyConstraint("run_id", "arm"),
+        sqlite_with_rowid=False,
+    )
     cache_key = ("source", "source_version", "question", "content")
     op.create_table(
         "cache",

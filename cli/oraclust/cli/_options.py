@@ -1,0 +1,39 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+ServerOption = Annotated[
+    str | None,
+    Option(metavar="HOST:PORT", envvar="ORACLUST_SERVER", help="The oracle server to talk to."),
+]
+LedgerOption = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="A ledger file to open instead of talking to a server."),
+]
+OutputOption = Annotated[
+    Path | None,
+    Option("--output", "-o", metavar="FILE", help="A CSV file for id, label and origin."),
+]
+RunOption = Annotated[
+    str | None, Option(metavar="NAME", help="The run's name. By default, from the inputs.")
+]
+MaxQueriesOption = Annotated[int | None, Option(metavar="N", help="The run's limit.")]
+MaxCostOption = Annotated[str | None, Option(metavar="AMOUNT", help="The run's limit.")]
+SeedOption = Annotated[int | None, Option(metavar="N", help="Fix the random choices.")]
+ConfigOption = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="For an embedded server. [default: oraclust.toml]"),
+]
+OwnLedgerOption = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="For an embedded server. [default: the configuration's]"),
+]
+JsonOption = Annotated[bool, Option("--json", help="Print one JSON object.")]
+IdColumnOption = Annotated[str | None, Option(metavar="NAME", help="FILE's column of ids.")]
+FeaturesOption = Annotated[
+    str | None,
+    Option(metavar="A,B,...", help="The columns to use. By default, all but ids and labels."),
+]
