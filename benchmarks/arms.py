@@ -80,8 +80,9 @@ def figures(_: Path | None) -> Iterator[Figure]:
         yield Figure("… rounds", median(result.usage.rounds for result, _ in runs), at_most=100)
 
         served = [_served(setting, seed) for seed in range(SERVER_SEEDS)]
-        beside = f"{median(result.usage.queries for result, _ in served):,} pulls; "
-        beside += f"the library: {rounded(median(seconds for _, seconds in runs))} s"
+        beside = f"{median(result.usage.queries for result, _ in served):,} pulls, "
+        exact = sum(np.array_equal(r.labels, setting.arms(s)[1]) for s, (r, _) in enumerate(served))
+        beside += f"{exact} of {SERVER_SEEDS} exact; the library: {rounded(median(seconds for _, seconds in runs))} s"
         slowest = max(seconds for _, seconds in served)
         yield Figure("… through a server, slowest", slowest, "s", at_most=20, beside=beside)
 
