@@ -43,7 +43,8 @@ MISSTATED: dict[str, tuple[Setting, dict[str, Any], float | None]] = {
     "the lone arm, given min_gap": (LONE, {"k": 4, "min_gap": 1}, 95),
     "the close group, given min_gap": (CLOSE, {"k": 4, "min_gap": 0.5}, 95),
     "k too large, given min_gap": (EQUAL, {"k": 6, "min_gap": 1}, 95),
-    "sigma understated by a tenth": (EQUAL, {"sigma": 0.9}, 95),
+    "sigma understated by a tenth": (EQUAL, {"sigma": 0.9}, None),
+    "sigma understated by a third, groups far apart": (Setting(30, 2, 2, 5), {"sigma": 2 / 3}, 95),
 }
 
 

@@ -85,3 +85,17 @@ def test_a_clustering_survives_sigkill_with_no_pull_bought_twice(oraclust, tmp_p
     server.wait()
     bought = [e for e in audited(f"sqlite:///{tmp_path}/oraclust.db") if e.outcome == "bought"]
     assert sum(entry.quantity for entry in bought) == calm["queries"]
+
+
+def test_a_log_that_runs_out_still_reports_what_was_spent(oraclust, tmp_path):
+    rows = "".join(f"{arm},{n % 2}\n" for n in range(3) for arm in "abcdef")
+    (tmp_path / "log.csv").write_text("arm,heat\n" + rows)
+    (tmp_path / "oraclust.toml").write_text(
+        '[sources.arms]\nkind = "bandit"\nobservations = "log.csv"\nid_column = "arm"'
+    )
+
+    out, err = oraclust.run(*COMMAND, "--k", 2, *PLENTY, "--json", status=1)
+
+    assert "has run out" in err
+    assert json.loads(out)["queries"] > 0
+    assert not (tmp_path / "groups.csv").exists()

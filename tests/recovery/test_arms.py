@@ -149,6 +149,19 @@ def test_it_is_caught_when_the_noise_lies_only_between_the_centres(method):
     assert caught >= 15
 
 
+@pytest.mark.parametrize(("n", "gap", "excess"), [(200, 6, 2), (30, 3, 1.6), (6, 4, 2)])
+def test_it_is_caught_though_the_groups_seem_too_far_apart_to_need_repeats(n, gap, excess):
+    means = np.eye(20)[0] * gap * (np.arange(n)[:, None] % 2)
+    for seed in range(15):
+        noise = datasets.gaussian_pulls(np.zeros((n, 20)), seed=seed)
+
+        def pull(arms, counts, noise=noise):
+            return means[arms] + np.append(excess, np.ones(19)) * noise(arms, counts)
+
+        with pytest.raises(AssumptionViolated, match="larger sigma"):
+            cluster_arms(pull, n, 2, 1, max_queries=10**6, seed=seed)
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_a_short_budget_is_never_passed_and_its_pulls_are_not_bought_again(method):
     whole = clustered(method=method, **BOUNDS)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from oraclust.errors import AssumptionViolated, BudgetExhausted, OraclustError
+from oraclust.errors import AssumptionViolated, BudgetExhausted, OraclustError, SourceFailed
 
 from ._connecting import buyer
 from ._options import (
@@ -77,12 +77,12 @@ def cluster_arms(
         opened = client.open_run(name, source=source, max_queries=max_queries, max_cost=max_cost)
         try:
             result = opened.cluster_arms(**vars(options), seed=seed, on_progress=on_progress)
-        except (BudgetExhausted, AssumptionViolated) as early:
+        except (BudgetExhausted, AssumptionViolated, SourceFailed) as early:
             result, error = early.partial, early
         currency = opened.usage().currency
 
     witness = [arms[row] for row in getattr(error, "witness", [])]
-    if written := None if isinstance(error, AssumptionViolated) else output:
+    if written := output if isinstance(error, BudgetExhausted | None) else None:
         write_labels(written, arms, result.labels.tolist(), result.origin)
     if as_json:
         print(json.dumps(_document(name, result, written, error, witness), default=str))

@@ -1,6 +1,7 @@
 """Loads a file into memory, whole or not at all: no row is ever skipped in silence."""
 
 import glob
+import re
 from collections import Counter
 from os import PathLike
 from pathlib import Path
@@ -22,6 +23,7 @@ _CSV = """
         quote = '"', escape = '"', comment = '', store_rejects = true, hive_partitioning = false)
 """
 _BLANK_ROWS = "SELECT rowid FROM cells WHERE coalesce(trim(COLUMNS(*)), '') = ''"
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _READ_PARQUET = "CREATE TABLE cells AS FROM read_parquet(?, hive_partitioning = false)"
 
 
@@ -70,12 +72,23 @@ def _load_csv(database: duckdb.DuckDBPyConnection, path: Path, pattern: str) -> 
         raise InvalidInput(
             f"{path} has two columns named {repeated[0]!r}. Its first line must name each once."
         )
+    if _is_data(header):
+        raise InvalidInput(
+            f"{path} starts with a line of numbers. Its first line must name the columns."
+        )
     if len(header) == 1:
         return 0  # a blank row is then an empty cell, and dropping it would renumber the rest
     blank = database.execute(_BLANK_ROWS).fetchnumpy()["rowid"]
     database.execute(f"DELETE FROM cells WHERE rowid IN ({_BLANK_ROWS})")
     last = database.execute("SELECT coalesce(max(rowid), 0) FROM cells").fetchall()[0][0]
     return int(np.count_nonzero(blank < last))
+
+
+def _is_data(header: tuple[str | None, ...]) -> bool:
+    """Return whether a first line holds only numbers, other than those of the columns."""
+    cells = [cell.strip() for cell in header if cell]
+    counting = [[str(first + n) for n in range(len(cells))] for first in (0, 1)]
+    return cells not in counting and all(map(_NUMBER.fullmatch, cells))
 
 
 def _refuse_bad_lines(database: duckdb.DuckDBPyConnection, path: Path) -> None:

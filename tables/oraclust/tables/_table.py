@@ -100,7 +100,10 @@ class Table:
             what = (
                 "the cell is empty or NaN" if cell is None else f"{cell!r:.80} is no finite number"
             )
-            advice = "Each feature needs a column of numbers, and --features names those to use."
+            advice = (
+                "Each feature needs a column of numbers. "
+                "Name those to use with --features, or a source's features."
+            )
             raise self._fault(row, columns[position], f"{what}. {advice}")
         return values
 

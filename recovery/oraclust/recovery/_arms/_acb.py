@@ -31,6 +31,7 @@ def acb(trial: Trial) -> Plan[Clusters]:
     """Return each arm's group."""
     yield from _find_representatives(trial)
     labels = yield from _classify(trial)
+    yield from trial.vet_sigma()
     yield from confirm(trial, labels)
     return labels
 

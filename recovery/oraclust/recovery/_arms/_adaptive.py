@@ -32,6 +32,7 @@ def adaptive(trial: Trial) -> Plan[Clusters]:
     panel = Panel(trial)
     yield from _find_representatives(trial, panel)
     labels = yield from _sort(trial, panel)
+    yield from trial.vet_sigma()
     if trial.options.gap is not None:
         yield from confirm(trial, labels)
     return labels

@@ -11,7 +11,7 @@ from oraclust.errors import AssumptionViolated
 from .. import datasets
 from .._options import check_confidence, positive, required_count
 from ._cluster import cluster_arms
-from ._options import ArmOptions
+from ._options import ArmOptions, check_gap
 
 _REHEARSED_ARMS = 1000  # more than so many are scaled from a rehearsal of fewer
 _REHEARSED_PER_GROUP = 10
@@ -68,6 +68,7 @@ def estimate_pulls(
     options = ArmOptions(k, sigma, confidence, method, min_gap, min_group)
     bound = pulls_lower_bound(n_arms, k, d, gap, sigma=sigma, confidence=confidence)
     options.check_fit(n_arms, limited=True)
+    check_gap("gap", gap / sigma)
     n = min(n_arms, max(_REHEARSED_ARMS, _REHEARSED_PER_GROUP * k))
     smallest = min_group and max(1, min_group * n // n_arms)
     sizes = None

@@ -6,7 +6,7 @@ from oraclust.errors import InvalidInput
 
 from .._options import check_choice, check_confidence, positive, required_count
 
-_MOST_TESTS = 20_000_000
+_MOST_TESTS = 2_000_000  # each takes about 500 bytes
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,8 @@ class ArmOptions:
             raise InvalidInput(f"the method {self.method!r} needs both min_gap and min_group")
         if gap is None and group is not None:
             raise InvalidInput("min_group only shortens the search that min_gap starts: give both")
-        if self.gap is not None and not 1e-6 <= self.gap <= 1e12:
-            raise InvalidInput(
-                f"min_gap must be from 10⁻⁶ to 10¹² times sigma, but is {self.gap:.3g} times"
-            )
+        if self.gap is not None:
+            check_gap("min_gap", self.gap)
 
     def __str__(self) -> str:
         groups = f"{self.k:,} {'group' if self.k == 1 else 'groups'}"
@@ -80,3 +78,11 @@ class ArmOptions:
                 "give max_queries or min_gap: with neither, a k that is too large would pull "
                 "for ever"
             )
+
+
+def check_gap(name: str, in_sigmas: float) -> None:
+    """Raise `InvalidInput` for a gap whose pulls could not be counted."""
+    if not 1e-6 <= in_sigmas <= 1e12:
+        raise InvalidInput(
+            f"{name} must be from 10⁻⁶ to 10¹² times sigma, but is {in_sigmas:.3g} times"
+        )

@@ -1,4 +1,4 @@
-"""What all the steps of one clustering share, and the two ways in which they pull."""
+"""What all the steps of one clustering share, and the ways in which they pull."""
 
 from collections.abc import Generator
 from typing import TypeAlias, TypeVar
@@ -11,6 +11,8 @@ from ._options import ArmOptions
 from ._samples import Round, Samples
 
 T = TypeVar("T")
+
+_FIRST_TWINS = 12
 
 Plan: TypeAlias = Generator[tuple[Rows, Floats], Round, T]
 """A procedure that yields the arms and counts that it wants, and is sent each round that is bought.
@@ -64,3 +66,10 @@ class Trial:
                 twins.append(round)
         self.noise.add_twins(*twins)
         return twins[0], twins[1]
+
+    def vet_sigma(self) -> Plan[None]:
+        """Buy twin pulls until sigma is refused, or is shown to be about right."""
+        size = _FIRST_TWINS
+        while self.noise.in_doubt:
+            yield from self.pull_twice(np.sort(self.order[:size]), 1)
+            size = min(size + size // 2, len(self.order))

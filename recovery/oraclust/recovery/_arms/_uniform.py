@@ -34,6 +34,7 @@ def uniform(trial: Trial) -> Plan[Clusters]:
     )
     yield from _tell_apart(trial)
     yield from confirm(trial, labels, thorough=True)
+    yield from trial.vet_sigma()
     return labels
 
 

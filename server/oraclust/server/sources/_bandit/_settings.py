@@ -17,6 +17,7 @@ from ._logged import LoggedArms
 from ._simulated import Noise, SimulatedArms
 
 _MOST_GENERATED = 10**8  # numbers in all the means
+_SHORTEST_COUNT = 5  # fewer rows may rise by chance
 
 _NOISE = {"noise", "sigma", "covariance"}
 _KEYS = {  # by the key that selects a way: those that it needs, and those that it may have
@@ -91,4 +92,13 @@ class BanditSettings(SourceSettings):
 
     def _vectors(self, table: Table) -> Floats:
         features = self.features or table.features(besides=[self.id_column])
-        return table.numbers(features).astype(np.float64)
+        vectors = table.numbers(features).astype(np.float64)
+        if not self.features and len(vectors) >= _SHORTEST_COUNT:
+            counts = (np.diff(vectors, axis=0) > 0).all(axis=0) & (vectors % 1 == 0).all(axis=0)
+            if counts.any():
+                raise InvalidInput(
+                    f"the column {features[counts.argmax()]!r} of {table.name} counts upwards, as "
+                    "an id or a time would. Name it as id_column, or list the measured columns "
+                    "as features."
+                )
+        return vectors
