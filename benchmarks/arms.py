@@ -82,7 +82,8 @@ def figures(_: Path | None) -> Iterator[Figure]:
         served = [_served(setting, seed) for seed in range(SERVER_SEEDS)]
         beside = f"{median(result.usage.queries for result, _ in served):,} pulls, "
         exact = sum(np.array_equal(r.labels, setting.arms(s)[1]) for s, (r, _) in enumerate(served))
-        beside += f"{exact} of {SERVER_SEEDS} exact; the library: {rounded(median(seconds for _, seconds in runs))} s"
+        beside += f"{exact} of {SERVER_SEEDS} exact; "
+        beside += f"the library: {rounded(median(seconds for _, seconds in runs))} s"
         slowest = max(seconds for _, seconds in served)
         yield Figure("… through a server, slowest", slowest, "s", at_most=20, beside=beside)
 

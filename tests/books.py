@@ -36,7 +36,7 @@ def audited(url):
     assert verify_chain(entries) == head[0].size
     assert not entries or entries[-1].hash == head[0].hash
 
-    settled = [entry.supersedes for entry in entries if entry.supersedes]
+    settled = [entry.supersedes for entry in entries if entry.supersedes and entry.run]
     sent = [entry.sequence for entry in entries if entry.outcome == "sent"]
     assert sorted(settled + [purchase.entry for purchase in purchases]) == sent
 
@@ -50,13 +50,24 @@ def audited(url):
         assert run.held_cost == sum(purchase.price for purchase in held)
         assert ends_of_blocks(own) == {p.arm: p.position for p in positions if p.run_id == run.id}
 
-    bought = {e.sequence: e.details for e in entries if e.outcome == "bought"}
-    assert {r.entry: [json.loads(r.question), r.content, json.loads(r.answer)] for r in cache} == {
-        entry: [details["question"], details["content"], details["answer"]]
-        for entry, details in bought.items()
-        if "arm" not in details["question"]
-    }
+    stored = {r.entry: [json.loads(r.question), r.content, json.loads(r.answer)] for r in cache}
+    assert stored == standing_answers(entries)
     return entries
+
+
+def standing_answers(entries):
+    """Return, by entry, the labels and pairs that no later correction has replaced."""
+    standing, corrected = {}, set()
+    for entry in reversed(entries):
+        if entry.outcome in ("bought", "corrected"):
+            said = entry.details
+            subject = [said["question"], said["content"]]
+            key = repr([entry.source, entry.source_version, subject])
+            if "answer" in said and "arm" not in said["question"] and key not in corrected:
+                standing[entry.sequence] = [*subject, said["answer"]]
+            if entry.outcome == "corrected":
+                corrected.add(key)
+    return standing
 
 
 def ends_of_blocks(entries):

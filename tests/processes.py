@@ -19,11 +19,12 @@ class Commands:
         self.environment = {k: v for k, v in os.environ.items() if not k.startswith("ORACLUST_")}
         self.environment["PYTHONPATH"] = os.pathsep.join(map(str, [TESTS / "plugin", TESTS.parent]))
 
-    def start(self, *arguments, stderr=subprocess.PIPE):
+    def start(self, *arguments, stdin=None, stderr=subprocess.PIPE):
         process = subprocess.Popen(
             [sys.executable, "-m", "oraclust.cli", *map(str, arguments)],
             cwd=self.folder,
             env=self.environment,
+            stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=stderr,
             text=True,

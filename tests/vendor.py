@@ -43,5 +43,5 @@ class VendorSettings(SourceSettings):
     traceable: bool = True
 
     def open(self, folder):
-        options = self.model_dump(exclude={"labels", "slow"})
+        options = self.model_dump(include={"price", "delay", "traceable"})
         return Vendor(folder / "books.jsonl", self.labels, **options)

@@ -14,7 +14,8 @@ from oraclust.v1 import oracle_pb2
 
 @given(st.lists(st.none() | st.booleans() | st.integers(-(2**63), 2**63 - 1) | st.text()))
 def test_answers_keep_their_type(values):
-    wire.encode_replies(values, into=(response := oracle_pb2.QueryResponse()))
+    replies = {str(n): value for n, value in enumerate(values)}
+    wire.encode_replies(replies, replies, into=(response := oracle_pb2.QueryResponse()))
     assert repr(wire.decode_replies(response)) == repr(values)
 
 

@@ -105,7 +105,7 @@ def test_a_question_that_never_arrives_is_resent_under_its_key_and_then_voided(v
     with a_run(vendor, url) as run, pytest.raises(SourceFailed, match="ConnectionError") as caught:
         run.labels(["1"])
 
-    assert keys == keys[:1] * 2
+    assert keys == keys[:1] * 4
     assert outcomes(url) == ["sent", "voided"]
     assert "secret" not in f"{caught.value} {audited(url)}"
 

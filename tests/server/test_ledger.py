@@ -9,8 +9,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from oraclust.errors import BudgetExhausted, InvalidInput, NotFound, SourceFailed, Unavailable
-from oraclust.server.ledger import Batch, Item, Ledger, Limits, Lost, Round, Unsettled, _schema
-from oraclust.server.sources import Answer, Failed
+from oraclust.server.ledger import Batch, Item, Ledger, Limits, Round, Stage, Unsettled, _schema
+from oraclust.server.sources import Answer, Failed, Lost
 from oraclust.wire import Pair
 from tests.books import audited, database, outcomes
 
@@ -135,12 +135,12 @@ async def test_a_failure_is_not_cached(ledger_url, verdict, outcome, cost):
 async def test_a_purchase_in_doubt_keeps_its_budget_and_its_key(ledger_url):
     async with with_run(ledger_url, clock=(clock := Clock())) as (ledger, run):
         reserved = (await ledger.admit(batch(run, "1", "q"), "first")).reserved
-        await ledger.settle("first", dict.fromkeys(reserved, Unsettled("down")))
+        await ledger.settle("first", dict.fromkeys(reserved, Unsettled(Stage.SENT, 1, "down")))
 
         assert str((await ledger.admit(batch(run, "2", "q"), "x")).replies["q"]) == "down"
         assert (await ledger.run("me", "a")).held_cost == PRICE
         clock.now += 2
-        assert await ledger.take_over("s", "second", []) == reserved
+        assert (await ledger.take_over("s", "second", [])).keys() == reserved.keys()
 
 
 async def test_a_server_that_wakes_after_a_takeover_cannot_post(ledger_url):
@@ -150,8 +150,9 @@ async def test_a_server_that_wakes_after_a_takeover_cannot_post(ledger_url):
             clock.now += 10
             assert not await ledger.take_over("s", "other", live=["sleeper"])
         clock.now += 60
-        assert await ledger.take_over("s", "heir", live=[]) == {key: "q"}
+        assert (await ledger.take_over("s", "heir", live=[]))[key].item.question == "q"
 
+        assert await ledger.move("sleeper", [key], Stage.SENT) == []
         assert await ledger.settle("sleeper", {key: Answer("late")}) == {}
         assert await ledger.settle("heir", {key: Answer("x")}) == {"q": "x"}
     assert outcomes(ledger_url) == ["sent", "bought"]
@@ -201,18 +202,20 @@ async def test_runs_are_created_once_and_their_limits_change_one_at_a_time(ledge
 
 async def test_a_recovery_is_pinned_and_its_rounds_kept_in_order(ledger_url):
     async with with_run(ledger_url) as (ledger, run):
-        seed = await ledger.start_recovery(run, {"gamma": "1"}, "items", None, ["k"])
+        seed = await ledger.start_recovery(run, {"gamma": "1"}, {"k"}, "items", None, ["k"])
         for number in [10, 2, 2]:
             await purchase(ledger, batch(run, f"r{number}", "b", "a", round=Round(number, 7)))
 
-        assert await ledger.start_recovery(run, {"gamma": "1"}, "items", None, ["new"]) == seed
+        assert (
+            await ledger.start_recovery(run, {"gamma": "1"}, {"k"}, "items", None, ["new"]) == seed
+        )
         rounds = [(place, questions) for place, _, questions in await ledger.rounds(run)]
         assert rounds == [(Round(0), ["k"]), (Round(2, 7), ["b", "a"]), (Round(10, 7), ["b", "a"])]
-        assert {item.question for item in await ledger.cached(run, {"a", "z"}, pairs=False)} == {
-            "a"
-        }
+        assert {
+            item.question for item in await ledger.cached(run, {"a", "z"}, None, pairs=False)
+        } == {"a"}
         with pytest.raises(InvalidInput, match=r"gamma \(1 then, 2 now\)"):
-            await ledger.start_recovery(run, {"gamma": "2"}, "items", None, [])
+            await ledger.start_recovery(run, {"gamma": "2"}, {"k"}, "items", None, [])
         for _ in range(2):
             await ledger.finish_recovery(run, {"labels_digest": "d"})
         assert [e.outcome for e in await ledger.entries("a", 0, 9, last=2)] == [

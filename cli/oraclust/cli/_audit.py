@@ -50,8 +50,10 @@ def _gist(entry: "Entry") -> str:
     from oraclust.wire import from_micros
 
     match entry.details:
-        case {"question": question, "answer": answer}:
-            return _answered(question, answer)
+        case {"question": question, "answer": answer} as details:
+            return ": ".join(filter(None, [_answered(question, answer), details.get("reason")]))
+        case {"question": question, "withdrawn": True, "reason": reason}:
+            return ": ".join(filter(None, [_subject(question), "withdrawn", reason]))
         case {"question": question, "reason": reason}:
             return f"{_subject(question)}: {reason}"
         case {"question": question}:

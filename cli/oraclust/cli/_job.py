@@ -1,22 +1,34 @@
 """`oraclust recover`: its work."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
 
 from oraclust.client import Client, Points, SourceInfo
-from oraclust.errors import AssumptionViolated, BudgetExhausted, InvalidInput, OraclustError
+from oraclust.errors import (
+    AssumptionViolated,
+    BudgetExhausted,
+    InvalidInput,
+    OraclustError,
+    SourceFailed,
+)
 from oraclust.recovery import OnProgress, Options, Result
 from oraclust.tables import Table, check_destination, read_table, write_labels
 
 from . import _points
 from ._assuming import assumption
-from ._connecting import buyer, embedded
+from ._connecting import DEFAULT_LEDGER, buyer, embedded
 from ._naming import run_name
 from ._progress import progress_bar
+from ._prompting import Stopped
 from ._summary import Summary
+
+if TYPE_CHECKING:
+    from ._keyboard import Keyboard
 
 _REHEARSAL = "rehearsal"
 
@@ -37,6 +49,9 @@ class Job:
     max_error: float | None
     confidence: float
     label_column: str | None
+    interactive: bool
+    show: str | None
+    items: Path | None
     server: str | None
     source: str | None
     run: str | None
@@ -55,20 +70,35 @@ class Job:
         """Recover, write the labels and print a summary. An early end is raised after those."""
         self._check()
         options = self._options()
-        with progress_bar() as on_progress:
+        with progress_bar(visible=not self.interactive) as on_progress:
             table = read_table(self.file) if self.file else None
-            with self._client(table) as client:
-                source = client.source(self.source or _REHEARSAL)
+            keyboard = self._keyboard(table) if table and self.interactive else None
+            with self._client(table, keyboard) as client:
+                source = client.source(self._source_name)
                 if source.dimension:
                     raise InvalidInput(f"the source {source.name!r} has arms: use cluster-arms")
                 if self.output:
                     check_destination(self.output, source.label_column)
                 points = self._points(client, source, table)
                 name = self.run or run_name(source, options, self.seed, points.ids, points.values)
-                result, error = self._recover(client, name, source, points, options, on_progress)
+                limits: dict[str, Any] = {
+                    "max_queries": self.max_queries,
+                    "max_cost": self.max_cost,
+                }
+                run = client.open_run(name, source=source.name, **limits)
+                recover = partial(
+                    run.recover, points.values, ids=points.ids, seed=self.seed, **vars(options)
+                )
+                if keyboard:
+                    from ._interview import Interview
+
+                    recover = partial(
+                        Interview(client, keyboard, source.name, name).conduct, recover
+                    )
+                result, error = _outcome(recover, on_progress)
                 currency = "" if self.label_column else client.usage(name).currency
 
-        written = None if isinstance(error, AssumptionViolated) else self.output
+        written = self.output if isinstance(error, BudgetExhausted | None) else None
         if written:
             write_labels(written, points.ids, result.labels.tolist(), result.origin)
         truth = table.labels(self.label_column) if table and self.label_column else None
@@ -78,16 +108,19 @@ class Job:
             }
             truth = [None if label is None else numbers.get(label, label) for label in truth]
         Summary(name, points, result, currency, truth, written, error).print(self.as_json)
-        if error:
+        if error and not isinstance(error, Stopped):
             raise error
 
     def _check(self) -> None:
         rehearsal = self.label_column is not None
         for fault, message in [
             (
-                rehearsal == (self.source is not None),
-                "give --source, or --label-column to rehearse",
+                rehearsal == (self.source is not None or self.interactive),
+                "give --interactive, --source, or --label-column to rehearse",
             ),
+            (self.interactive and not self.file, "--interactive needs a FILE of points"),
+            (self.interactive != bool(self.show), "--interactive and --show go together"),
+            (self.items and not self.interactive, "--items is for --interactive"),
             (rehearsal and not self.file, "--label-column needs a FILE of points"),
             (self.id_column and not self.file, "--id-column needs a FILE of points"),
             (self.trust_margin and self.max_error is not None, "--trust-margin skips --max-error"),
@@ -98,8 +131,26 @@ class Job:
         ]:
             if fault:
                 raise InvalidInput(message)
-        if self.output and self.file and self.output.resolve() == self.file.resolve():
-            raise InvalidInput(f"the output would overwrite the points in {self.file}")
+        for what, file in [("points", self.file), ("items", self.items)]:
+            if self.output and file and self.output.resolve() == file.resolve():
+                raise InvalidInput(f"the output would overwrite the {what} in {file}")
+
+    @property
+    def _source_name(self) -> str:
+        if self.interactive and (file := self.items or self.file):
+            return self.source or f"keyboard-{file.stem[:80]}"
+        return self.source or _REHEARSAL
+
+    @property
+    def _shown(self) -> list[str]:
+        return [name.strip() for name in self.show.split(",")] if self.show else []
+
+    def _keyboard(self, points: Table) -> "Keyboard":
+        from ._keyboard import Keyboard
+
+        table = read_table(self.items) if self.items else points
+        matched = "id" if table.find("id") and points.find("id") else None
+        return Keyboard(table, self.id_column or matched, self._shown)
 
     def _options(self) -> Options:
         margins = self.hull_margin, self.metric_margin
@@ -116,8 +167,12 @@ class Job:
         )
 
     @contextmanager
-    def _client(self, table: Table | None) -> Iterator[Client]:
-        if table and self.label_column is not None:
+    def _client(self, table: Table | None, keyboard: "Keyboard | None") -> Iterator[Client]:
+        if keyboard:
+            sources = {self._source_name: keyboard}
+            with embedded({"sources": sources}, self.ledger or DEFAULT_LEDGER) as client:
+                yield client
+        elif table and self.label_column is not None:
             from oraclust.server.sources import FileSource
 
             source = FileSource(table, self.label_column, self.id_column or table.find("id"))
@@ -134,32 +189,21 @@ class Job:
         if table is None:
             return _points.from_source(client, source, self.features)
         id_column = self.id_column or _points.id_column_of(table, source)
-        points = _points.from_table(
-            table, id_column, [source.id_column, source.label_column], self.features
-        )
-        if id_column is None and self.label_column is None:
+        own = self.label_column is not None or (self.interactive and not self.items)
+        text = [name for name in self._shown if table.find(name) and table.has_text(name)]
+        besides = [source.id_column, source.label_column, *text]
+        points = _points.from_table(table, id_column, besides, self.features)
+        if id_column is None and not own:
             _points.check_row_for_row(client, source, points, table)
         return points
 
-    def _recover(
-        self,
-        client: Client,
-        name: str,
-        source: SourceInfo,
-        points: Points,
-        options: Options,
-        on_progress: OnProgress,
-    ) -> tuple[Result, OraclustError | None]:
-        run = client.open_run(
-            name, source=source.name, max_queries=self.max_queries, max_cost=self.max_cost
-        )
-        try:
-            return run.recover(
-                points.values,
-                ids=points.ids,
-                seed=self.seed,
-                on_progress=on_progress,
-                **vars(options),
-            ), None
-        except (BudgetExhausted, AssumptionViolated) as error:
-            return error.partial, error
+
+def _outcome(
+    recover: Callable[..., Result], on_progress: OnProgress
+) -> tuple[Result, OraclustError | None]:
+    try:
+        return recover(on_progress=on_progress), None
+    except (BudgetExhausted, AssumptionViolated, SourceFailed) as error:
+        if error.partial is None:
+            raise
+        return error.partial, error

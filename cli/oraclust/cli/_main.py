@@ -7,7 +7,7 @@ import typer
 
 from oraclust.errors import AssumptionViolated, BudgetExhausted, InvalidInput, OraclustError
 
-from . import _audit, _budget, _cluster_arms, _demo, _margin, _recover, _serve
+from . import _amending, _audit, _budget, _cluster_arms, _demo, _margin, _recover, _serve, _sources
 from ._terminal import printable
 
 _EXIT_STATUSES = {InvalidInput: 2, BudgetExhausted: 3, AssumptionViolated: 4, OraclustError: 1}
@@ -25,6 +25,9 @@ app.command()(_cluster_arms.cluster_arms)
 app.command()(_margin.margin)
 app.command()(_serve.serve)
 app.command()(_budget.budget)
+app.command()(_amending.cancel)
+app.command()(_amending.correct)
+app.add_typer(_sources.app, name="sources")
 app.add_typer(_audit.app, name="audit")
 
 

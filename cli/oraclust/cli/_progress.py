@@ -13,7 +13,7 @@ _RELIEF = "note: the goal may be within the budget after all."
 
 
 @contextmanager
-def progress_bar() -> Iterator["OnProgress"]:
+def progress_bar(*, visible: bool = True) -> Iterator["OnProgress"]:
     """Show a bar if stderr is a terminal, and in any case a warning if the budget looks short."""
     from rich import progress
     from rich.console import Console
@@ -26,7 +26,7 @@ def progress_bar() -> Iterator["OnProgress"]:
         console=Console(stderr=True),
         transient=True,
         redirect_stdout=False,
-        disable=not sys.stderr.isatty(),
+        disable=not (visible and sys.stderr.isatty()),
     )
     task = bar.add_task("Preparing", total=None)
     warned, against = False, 0
@@ -37,7 +37,7 @@ def progress_bar() -> Iterator["OnProgress"]:
         if now.queries_left is not None:
             done, total = now.queries, now.queries + now.queries_left
         # One step short of the total: a finished task would stop its clock.
-        bar.update(task, description=_state(now), completed=done, total=total + 1)
+        bar.update(task, description=state_of(now), completed=done, total=total + 1)
         against = against + 1 if warned == (now.affordable_error is None) else 0
         if against == _ROUNDS_TO_BE_SURE:
             warned, against = not warned, 0
@@ -47,7 +47,8 @@ def progress_bar() -> Iterator["OnProgress"]:
         yield update
 
 
-def _state(now: "Progress") -> str:
+def state_of(now: "Progress") -> str:
+    """Return how far a recovery has come, in a few words."""
     state = f"{now.queries:,} queries"
     if now.queries_left is None:
         return f"{now.settled:,} of {now.total:,} labelled, {state}"

@@ -61,6 +61,15 @@ def recover(
     pairs: Annotated[
         bool, Option("--pairs", help="Rehearse with same-cluster questions only.")
     ] = False,
+    interactive: Annotated[
+        bool, Option("--interactive", help="Be the oracle yourself, at this terminal.")
+    ] = False,
+    show: Annotated[
+        str | None, Option(metavar="A,B,...", help="The columns that --interactive shows you.")
+    ] = None,
+    items: Annotated[
+        Path | None, Option(metavar="FILE", help="The table with those columns, if not FILE.")
+    ] = None,
     server: ServerOption = None,
     source: Annotated[str | None, Option(metavar="NAME", help="The source to ask.")] = None,
     run: RunOption = None,

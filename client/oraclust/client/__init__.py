@@ -2,11 +2,12 @@
 
 from ._async import AsyncClient, AsyncRun, connect_async
 from ._sync import Client, Run, connect
-from ._values import Points, RunUsage, SourceInfo
+from ._values import Cancellation, Points, RunUsage, SourceInfo
 
 __all__ = [
     "AsyncClient",
     "AsyncRun",
+    "Cancellation",
     "Client",
     "Points",
     "Run",

@@ -21,11 +21,11 @@ from oraclust.wire import Money
 
 from ._clustering import cluster_arms
 from ._connection import Connection
-from ._core import Core
+from ._core import About, Core
 from ._ids import Id
 from ._recovery import recover
 from ._transport import Awaiting
-from ._values import Points, RunUsage, SourceInfo
+from ._values import Cancellation, Points, RunUsage, SourceInfo
 
 
 def connect_async(address: str, *, retry_for: float = 60.0) -> "AsyncClient":
@@ -78,6 +78,17 @@ class AsyncClient:
 
     async def arms(self, source: str) -> list[str]:
         return await self._core.arms(source)
+
+    async def cancel(self, run: str, *, abandon: bool = False) -> Cancellation:
+        return await self._core.cancel(run, abandon)
+
+    async def correct(
+        self, source: str, about: About, answer: Label | None, *, reason: str = ""
+    ) -> None:
+        await self._core.correct(source, about, answer, reason)
+
+    async def withdraw(self, source: str, about: About, *, reason: str = "") -> None:
+        await self._core.withdraw(source, about, reason)
 
     def entries(self, *, run: str | None = None, last: int | None = None) -> AsyncIterator[Entry]:
         return self._core.entries(run, last)

@@ -28,6 +28,7 @@ class Connection:
         self._transport = transport
         self._retry_for = retry_for
         self._patience = min(retry_for, _FIRST_CONTACT_SECONDS)
+        self._reports = 0  # of pending questions
         self._idle: list[Stream] = []  # each caller borrows a stream, so threads may share a client
 
     async def call(self, method: str, request: object) -> Any:
@@ -56,7 +57,7 @@ class Connection:
         try:
             await stream.send(request)
             while (replies := decode_replies(await stream.receive())) is None:
-                pass
+                self._reports += 1
         except BaseException:
             stream.close()  # a response may yet come, and must not reach the next borrower
             raise
@@ -75,6 +76,7 @@ class Connection:
     async def _persist(self, attempt: Callable[[], Awaitable[T]]) -> T:
         pause, patience = _FIRST_PAUSE_SECONDS, self._patience
         while True:
+            reports = self._reports
             try:
                 result = await attempt()
             except (grpc.RpcError, Unavailable) as failure:
@@ -84,6 +86,8 @@ class Connection:
                 return result
             if not isinstance(error, Unavailable):
                 raise error
+            if self._reports > reports:  # the server was back: a wait of days may see many outages
+                pause, patience = _FIRST_PAUSE_SECONDS, self._retry_for
             if patience <= 0:
                 raise Unavailable(
                     f"the server at {self._address} is unavailable. Check the address, and that "

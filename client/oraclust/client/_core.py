@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import AsyncIterator, Iterable, Sequence
 from statistics import mode
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +11,16 @@ from numpy.typing import NDArray
 from oraclust import wire
 from oraclust.audit import Entry
 from oraclust.errors import InvalidInput, NotFound, OraclustError
-from oraclust.recovery import required_count, whole_number
-from oraclust.v1 import audit_pb2
+from oraclust.recovery import Label, plain_label, required_count, whole_number
+from oraclust.v1 import audit_pb2, question_pb2
 from oraclust.v1 import oracle_pb2 as pb
 
 from ._connection import Connection
 from ._ids import Id, as_ids
-from ._values import Points, RunUsage, SourceInfo
+from ._values import Cancellation, Points, RunUsage, SourceInfo
+
+About: TypeAlias = Id | tuple[Id, Id]
+"""An item, which stands for the question of its label, or a pair."""
 
 
 class Core:
@@ -85,10 +88,32 @@ class Core:
         return await self._ask(batches(run, as_ids(ids)))
 
     async def same_cluster(self, run: str, pairs: Iterable[Sequence[Id]]) -> list[Any]:
-        ids = [as_ids(pair) for pair in pairs]
-        if odd := [pair for pair in ids if len(pair) != 2]:
-            raise InvalidInput(f"a pair must have two ids, not be {odd[0]!r:.200}")
-        return await self._ask(batches(run, [wire.Pair(*pair) for pair in ids]))
+        return await self._ask(batches(run, list(map(_as_pair, pairs))))
+
+    async def cancel(self, run: str, abandon: bool) -> Cancellation:
+        name = wire.check_name("a run's name", run)
+        request = pb.CancelQuestionsRequest(run=name, abandon=abandon)
+        done = await self.connection.call("CancelQuestions", request)
+        return Cancellation(done.withdrawn, done.charged, done.pending)
+
+    async def correct(self, source: str, about: About, answer: Label | None, reason: str) -> None:
+        label = plain_label(answer)
+        if not (isinstance(label, str | None) or (isinstance(label, int) and abs(label) < 2**63)):
+            raise InvalidInput(f"an answer is text, a 64-bit integer or None, not {answer!r:.80}")
+        await self._amend(source, about, reason, answer=wire.reply_fields(label))
+
+    async def withdraw(self, source: str, about: About, reason: str) -> None:
+        await self._amend(source, about, reason)
+
+    async def _amend(self, source: str, about: About, reason: str, **change: Any) -> None:
+        question = _as_pair(about) if isinstance(about, tuple | list) else as_ids([about])[0]
+        request = pb.CorrectAnswerRequest(
+            source=wire.check_name("a source's name", source),
+            question=question_pb2.Question(**wire.question_fields(question)),
+            reason=reason,
+            **change,
+        )
+        await self.connection.call("CorrectAnswer", request)
 
     async def pull(
         self, run: str, arms: Iterable[Id], counts: Iterable[int]
@@ -123,6 +148,12 @@ class Core:
             if not page.next_page_token:
                 return
             request.page_token = page.next_page_token
+
+
+def _as_pair(pair: Sequence[Id]) -> wire.Pair:
+    if len(ids := as_ids(pair)) != 2:
+        raise InvalidInput(f"a pair must have two ids, not be {ids!r:.200}")
+    return wire.Pair(*ids)
 
 
 def batches(

@@ -29,6 +29,7 @@ from ._core import Core, batches
 from ._ids import Id
 from ._inputs import Inputs
 from ._pinning import Pinning, Rounds
+from ._values import SourceInfo
 
 _ROUNDS_WHEN_SLOW = 15
 
@@ -59,12 +60,12 @@ async def recover(
     if source.slow and not (options.batch_size or options.target_rounds):
         options = replace(options, target_rounds=_ROUNDS_WHEN_SLOW)
     compute = core.connection.compute
-    remote = _Remote(core, run, await compute(Inputs.checked, X, ids, options, known, seed))
-    machine, recorded = await remote.start(source.pairs_only)
+    remote = _Remote(core, run, source, await compute(Inputs.checked, X, ids, options, known, seed))
+    machine, recorded = await remote.start()
     try:
         for number, requests in recorded.items():
             await remote.replay(machine, number, requests)
-        machine.allow((await core.usage(run)).affordable(source.price))
+        await remote.allow(machine)
         result = await drive_async(machine, partial(remote.ask, machine), on_progress, compute)
         await remote.finish(result)
         return await remote.pinning.billed(result)
@@ -80,19 +81,19 @@ async def recover(
 class _Remote:
     """The run's side of one recovery."""
 
-    def __init__(self, core: Core, run: str, inputs: Inputs) -> None:
+    def __init__(self, core: Core, run: str, source: SourceInfo, inputs: Inputs) -> None:
         self.pinning = Pinning(core, run, inputs.ids)
         self._connection = core.connection
         self._compute = core.connection.compute
-        self._run = run
+        self._run, self._source = run, source
         self._inputs = inputs
         self._known_labels = {str(x): x for x in inputs.known.values() if x is not None}
         self._round = 0
         self._rows: dict[str, int] = {}  # of the ids that have been asked about
 
-    async def start(self, pairs: bool) -> tuple[Recovery, Rounds]:
+    async def start(self) -> tuple[Recovery, Rounds]:
         """Return a machine that knows round 0, the cached answers, and the rounds to replay."""
-        inputs = self._inputs
+        inputs, pairs = self._inputs, self._source.pairs_only
         seed, rounds = await self.pinning.start(await self._compute(inputs.pinned), inputs.seed)
         requests = chain.from_iterable(rounds.values())
         if asked := {i for r in requests for q in decode_questions(r) for i in items_of(q)}:
@@ -121,7 +122,14 @@ class _Remote:
         answers = await self._answers(
             machine, batches(self._run, sent, self._round, questions.room)
         )
+        if self._source.metered:  # answers cost less than was held for them
+            await self.allow(machine, untold=len(asked))
         return [answers[tuple(sorted(rows))] for rows in asked]
+
+    async def allow(self, machine: Recovery, untold: int = 0) -> None:
+        """Limit the machine to what the run can afford, after `untold` queries that are paid."""
+        left = (await self.pinning.core.usage(self._run)).affordable(self._source.price)
+        machine.allow(None if left is None else left + untold)
 
     async def finish(self, result: Result) -> None:
         """Enter the result in the audit log."""

@@ -21,11 +21,11 @@ from oraclust.wire import Money
 
 from ._clustering import cluster_arms
 from ._connection import Connection
-from ._core import Core
+from ._core import About, Core
 from ._ids import Id
 from ._recovery import recover
 from ._transport import Blocking, finish
-from ._values import Points, RunUsage, SourceInfo
+from ._values import Cancellation, Points, RunUsage, SourceInfo
 
 
 def connect(address: str, *, retry_for: float = 60.0) -> "Client":
@@ -98,6 +98,24 @@ class Client:
     def arms(self, source: str) -> list[str]:
         """Return the ids of a source's arms, in the order of `Run.cluster_arms`'s labels."""
         return finish(self._core.arms(source))
+
+    def cancel(self, run: str, *, abandon: bool = False) -> Cancellation:
+        """Withdraw a run's pending questions. Those who wait for them get `SourceFailed`.
+
+        With `abandon` the source is not asked, and all that it may have is charged as lost.
+        """
+        return finish(self._core.cancel(run, abandon))
+
+    def correct(self, source: str, about: About, answer: Label | None, *, reason: str = "") -> None:
+        """Replace a source's answer about an item or a pair, for all runs. `None` is "cannot say".
+
+        The next recovery of that item uses the correction, and makes a fresh check.
+        """
+        finish(self._core.correct(source, about, answer, reason))
+
+    def withdraw(self, source: str, about: About, *, reason: str = "") -> None:
+        """Take back a source's answer, so that whoever next needs it buys it again."""
+        finish(self._core.withdraw(source, about, reason))
 
     def entries(self, *, run: str | None = None, last: int | None = None) -> Iterator[Entry]:
         """Yield the audit log in order: all of it, or one `run`'s entries, or the `last` few."""

@@ -1,6 +1,7 @@
 """What the server reports."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -17,9 +18,11 @@ class SourceInfo:
     """A source, as its server describes it."""
 
     name: str
+    kind: str
     version: str
     price: Decimal
-    """Of one query."""
+    """Of one query, or if it is `metered` the most that a label can cost."""
+    metered: bool
     id_column: str | None
     label_column: str | None
     size: int | None
@@ -43,6 +46,8 @@ class SourceInfo:
     def decode(cls, source: pb.Source) -> "SourceInfo":
         return cls(
             name=source.name,
+            kind=source.kind,
+            metered=source.metered,
             version=source.version,
             price=from_micros(source.price_micros),
             id_column=source.id_column or None,
@@ -63,6 +68,17 @@ class Points(NamedTuple):
     values: NDArray[np.floating[Any]]
 
 
+class Cancellation(NamedTuple):
+    """What became of a run's pending questions, in queries."""
+
+    withdrawn: int
+    """At no charge."""
+    charged: int
+    """Answered before they could be withdrawn, or abandoned."""
+    pending: int
+    """Still with the source. The server keeps trying, and collects any answer that comes."""
+
+
 @dataclass(frozen=True)
 class RunUsage:
     """What a run has spent, and what it may still spend. A limit of `None` is no limit."""
@@ -78,6 +94,10 @@ class RunUsage:
     held_queries: int
     """Questions that are with the source now. They count against the limits."""
     held_cost: Decimal
+    held_since: datetime | None
+    """When the oldest of them was asked."""
+    trouble: str
+    """If set, why the source cannot be asked about some of them now."""
     max_queries: int | None
     max_cost: Decimal | None
 
@@ -102,7 +122,7 @@ class RunUsage:
 
     @classmethod
     def decode(cls, run: pb.Run) -> "RunUsage":
-        max_cost = optional(run.limits, "max_cost_micros")
+        max_cost, since = optional(run.limits, "max_cost_micros"), run.usage.held_since
         return cls(
             run=run.name,
             source=run.source,
@@ -112,6 +132,8 @@ class RunUsage:
             currency=run.currency,
             held_queries=run.usage.held_queries,
             held_cost=from_micros(run.usage.held_cost_micros),
+            held_since=datetime.fromisoformat(since) if since else None,
+            trouble=run.usage.trouble,
             max_queries=optional(run.limits, "max_queries"),
             max_cost=None if max_cost is None else from_micros(max_cost),
         )

@@ -10,7 +10,7 @@ class Outcome(StrEnum):
     """What an entry records."""
 
     SENT = "sent"
-    """A question went to the source, and its price is held."""
+    """A question is on its way to the source, and its price is held."""
     BOUGHT = "bought"
     """The source answered, and the run was charged."""
     CACHED = "cached"
@@ -21,6 +21,8 @@ class Outcome(StrEnum):
     """The source may have charged for an answer that never arrived, so the run was charged."""
     REFUSED = "refused"
     """Questions were not sent, because they would have passed a limit."""
+    CORRECTED = "corrected"
+    """An answer was replaced or withdrawn."""
     OPENED = "opened"
     """A run was created."""
     LIMITED = "limited"

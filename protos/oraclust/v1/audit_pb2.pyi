@@ -47,7 +47,7 @@ class Entry(google.protobuf.message.Message):
     principal: builtins.str
     """Who asked."""
     run: builtins.str
-    """The run's name."""
+    """The run's name. Empty for a correction, which belongs to no run."""
     source: builtins.str
     """The source's name."""
     source_version: builtins.str
@@ -55,8 +55,8 @@ class Entry(google.protobuf.message.Message):
     request_id: builtins.str
     """The id of the batch that caused it, or empty."""
     outcome: builtins.str
-    """What happened: sent, bought, cached, voided, lost, refused, opened, limited, started or
-    finished. Readers should expect further words.
+    """What happened: sent, bought, cached, voided, lost, refused, corrected, opened, limited,
+    started or finished. Readers should expect further words.
     """
     quantity: builtins.int
     """The number of queries or answers concerned."""

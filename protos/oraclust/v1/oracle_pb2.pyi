@@ -109,12 +109,14 @@ class Source(google.protobuf.message.Message):
     SLOW_FIELD_NUMBER: builtins.int
     PAIRS_ONLY_FIELD_NUMBER: builtins.int
     DIMENSION_FIELD_NUMBER: builtins.int
+    KIND_FIELD_NUMBER: builtins.int
+    METERED_FIELD_NUMBER: builtins.int
     name: builtins.str
     """Its name in the server's configuration."""
     version: builtins.str
     """Changes when its answers change their meaning. The cache is kept by version."""
     price_micros: builtins.int
-    """The price of one query."""
+    """The price of one query. If it is metered, the most that a label can cost."""
     id_column: builtins.str
     """The column that holds its ids, if any. It is never a feature."""
     label_column: builtins.str
@@ -129,6 +131,12 @@ class Source(google.protobuf.message.Message):
     """Whether it answers only same-cluster questions, so that a recovery must ask those."""
     dimension: builtins.int
     """Set for a source of arms: the length of one sample."""
+    kind: builtins.str
+    """Its kind in the server's configuration, such as "sql"."""
+    metered: builtins.bool
+    """Whether each answer has a cost of its own. The price is held, or twice that in a batch with
+    pairs, and what is not charged is released.
+    """
     def __init__(
         self,
         *,
@@ -142,9 +150,11 @@ class Source(google.protobuf.message.Message):
         slow: builtins.bool = ...,
         pairs_only: builtins.bool = ...,
         dimension: builtins.int | None = ...,
+        kind: builtins.str = ...,
+        metered: builtins.bool = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["_dimension", b"_dimension", "_size", b"_size", "dimension", b"dimension", "size", b"size"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_dimension", b"_dimension", "_size", b"_size", "dimension", b"dimension", "id_column", b"id_column", "label_column", b"label_column", "name", b"name", "pairs_only", b"pairs_only", "price_micros", b"price_micros", "revision", b"revision", "size", b"size", "slow", b"slow", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["_dimension", b"_dimension", "_size", b"_size", "dimension", b"dimension", "id_column", b"id_column", "kind", b"kind", "label_column", b"label_column", "metered", b"metered", "name", b"name", "pairs_only", b"pairs_only", "price_micros", b"price_micros", "revision", b"revision", "size", b"size", "slow", b"slow", "version", b"version"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_dimension", b"_dimension"]) -> typing.Literal["dimension"] | None: ...
     @typing.overload
@@ -330,6 +340,8 @@ class Usage(google.protobuf.message.Message):
     COST_MICROS_FIELD_NUMBER: builtins.int
     HELD_QUERIES_FIELD_NUMBER: builtins.int
     HELD_COST_MICROS_FIELD_NUMBER: builtins.int
+    HELD_SINCE_FIELD_NUMBER: builtins.int
+    TROUBLE_FIELD_NUMBER: builtins.int
     queries: builtins.int
     """Questions that reached the source and were charged."""
     cached: builtins.int
@@ -340,6 +352,10 @@ class Usage(google.protobuf.message.Message):
     """Questions that are with the source now. They count against the limits."""
     held_cost_micros: builtins.int
     """The money reserved for them."""
+    held_since: builtins.str
+    """When the oldest of them was asked, in RFC 3339 and UTC. Empty if there is none."""
+    trouble: builtins.str
+    """If set, why the source cannot be asked about some of them now."""
     def __init__(
         self,
         *,
@@ -348,8 +364,10 @@ class Usage(google.protobuf.message.Message):
         cost_micros: builtins.int = ...,
         held_queries: builtins.int = ...,
         held_cost_micros: builtins.int = ...,
+        held_since: builtins.str = ...,
+        trouble: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["cached", b"cached", "cost_micros", b"cost_micros", "held_cost_micros", b"held_cost_micros", "held_queries", b"held_queries", "queries", b"queries"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cached", b"cached", "cost_micros", b"cost_micros", "held_cost_micros", b"held_cost_micros", "held_queries", b"held_queries", "held_since", b"held_since", "queries", b"queries", "trouble", b"trouble"]) -> None: ...
 
 global___Usage = Usage
 
@@ -533,6 +551,103 @@ class UpdateRunResponse(google.protobuf.message.Message):
     def ClearField(self, field_name: typing.Literal["run", b"run"]) -> None: ...
 
 global___UpdateRunResponse = UpdateRunResponse
+
+@typing.final
+class CancelQuestionsRequest(google.protobuf.message.Message):
+    """Asks for a run's pending questions to be withdrawn."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RUN_FIELD_NUMBER: builtins.int
+    ABANDON_FIELD_NUMBER: builtins.int
+    run: builtins.str
+    """The run's name."""
+    abandon: builtins.bool
+    """Do not ask the source: give up on all that it may have, and charge them as lost."""
+    def __init__(
+        self,
+        *,
+        run: builtins.str = ...,
+        abandon: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["abandon", b"abandon", "run", b"run"]) -> None: ...
+
+global___CancelQuestionsRequest = CancelQuestionsRequest
+
+@typing.final
+class CancelQuestionsResponse(google.protobuf.message.Message):
+    """What became of the pending questions, in queries."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    WITHDRAWN_FIELD_NUMBER: builtins.int
+    CHARGED_FIELD_NUMBER: builtins.int
+    PENDING_FIELD_NUMBER: builtins.int
+    withdrawn: builtins.int
+    """Withdrawn at no charge."""
+    charged: builtins.int
+    """Answered before they could be withdrawn, or abandoned."""
+    pending: builtins.int
+    """Still with the source. The server keeps trying, and collects any answer that comes."""
+    def __init__(
+        self,
+        *,
+        withdrawn: builtins.int = ...,
+        charged: builtins.int = ...,
+        pending: builtins.int = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["charged", b"charged", "pending", b"pending", "withdrawn", b"withdrawn"]) -> None: ...
+
+global___CancelQuestionsResponse = CancelQuestionsResponse
+
+@typing.final
+class CorrectAnswerRequest(google.protobuf.message.Message):
+    """A correction. It is free, never expires, and holds until the item is edited."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SOURCE_FIELD_NUMBER: builtins.int
+    QUESTION_FIELD_NUMBER: builtins.int
+    ANSWER_FIELD_NUMBER: builtins.int
+    REASON_FIELD_NUMBER: builtins.int
+    source: builtins.str
+    """The source's name."""
+    reason: builtins.str
+    """For the audit log. At most 1,000 characters."""
+    @property
+    def question(self) -> oraclust.v1.question_pb2.Question:
+        """A label or a pair that is not pending."""
+
+    @property
+    def answer(self) -> oraclust.v1.question_pb2.Reply:
+        """The right answer, which may be cannot_say. If not set, the answer is withdrawn, and whoever
+        next needs it buys it again.
+        """
+
+    def __init__(
+        self,
+        *,
+        source: builtins.str = ...,
+        question: oraclust.v1.question_pb2.Question | None = ...,
+        answer: oraclust.v1.question_pb2.Reply | None = ...,
+        reason: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["answer", b"answer", "question", b"question"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["answer", b"answer", "question", b"question", "reason", b"reason", "source", b"source"]) -> None: ...
+
+global___CorrectAnswerRequest = CorrectAnswerRequest
+
+@typing.final
+class CorrectAnswerResponse(google.protobuf.message.Message):
+    """The correction is in the log."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+global___CorrectAnswerResponse = CorrectAnswerResponse
 
 @typing.final
 class StartRecoveryRequest(google.protobuf.message.Message):

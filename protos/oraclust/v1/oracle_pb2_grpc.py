@@ -73,6 +73,16 @@ class OracleServiceStub(object):
                 request_serializer=oraclust_dot_v1_dot_oracle__pb2.UpdateRunRequest.SerializeToString,
                 response_deserializer=oraclust_dot_v1_dot_oracle__pb2.UpdateRunResponse.FromString,
                 _registered_method=True)
+        self.CancelQuestions = channel.unary_unary(
+                '/oraclust.v1.OracleService/CancelQuestions',
+                request_serializer=oraclust_dot_v1_dot_oracle__pb2.CancelQuestionsRequest.SerializeToString,
+                response_deserializer=oraclust_dot_v1_dot_oracle__pb2.CancelQuestionsResponse.FromString,
+                _registered_method=True)
+        self.CorrectAnswer = channel.unary_unary(
+                '/oraclust.v1.OracleService/CorrectAnswer',
+                request_serializer=oraclust_dot_v1_dot_oracle__pb2.CorrectAnswerRequest.SerializeToString,
+                response_deserializer=oraclust_dot_v1_dot_oracle__pb2.CorrectAnswerResponse.FromString,
+                _registered_method=True)
         self.StartRecovery = channel.stream_unary(
                 '/oraclust.v1.OracleService/StartRecovery',
                 request_serializer=oraclust_dot_v1_dot_oracle__pb2.StartRecoveryRequest.SerializeToString,
@@ -148,9 +158,25 @@ class OracleServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CancelQuestions(self, request, context):
+        """Withdraws a run's pending questions, and waits up to 5 seconds for the source to confirm. Those
+        who wait for them get a failure. The run itself can go on.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CorrectAnswer(self, request, context):
+        """Replaces or withdraws a source's answer, for all runs, by a new entry in the audit log.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def StartRecovery(self, request_iterator, context):
         """Pins a recovery's inputs to a run, or checks them against those pinned before. The first time,
-        it records as round 0 the questions about these items whose answers are in the cache.
+        it records as round 0 the questions about these items whose answers are in the cache. If
+        one has been corrected since, it may drop rounds, or start again with another seed.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -207,6 +233,16 @@ def add_OracleServiceServicer_to_server(servicer, server):
                     servicer.UpdateRun,
                     request_deserializer=oraclust_dot_v1_dot_oracle__pb2.UpdateRunRequest.FromString,
                     response_serializer=oraclust_dot_v1_dot_oracle__pb2.UpdateRunResponse.SerializeToString,
+            ),
+            'CancelQuestions': grpc.unary_unary_rpc_method_handler(
+                    servicer.CancelQuestions,
+                    request_deserializer=oraclust_dot_v1_dot_oracle__pb2.CancelQuestionsRequest.FromString,
+                    response_serializer=oraclust_dot_v1_dot_oracle__pb2.CancelQuestionsResponse.SerializeToString,
+            ),
+            'CorrectAnswer': grpc.unary_unary_rpc_method_handler(
+                    servicer.CorrectAnswer,
+                    request_deserializer=oraclust_dot_v1_dot_oracle__pb2.CorrectAnswerRequest.FromString,
+                    response_serializer=oraclust_dot_v1_dot_oracle__pb2.CorrectAnswerResponse.SerializeToString,
             ),
             'StartRecovery': grpc.stream_unary_rpc_method_handler(
                     servicer.StartRecovery,
@@ -417,6 +453,60 @@ class OracleService(object):
             '/oraclust.v1.OracleService/UpdateRun',
             oraclust_dot_v1_dot_oracle__pb2.UpdateRunRequest.SerializeToString,
             oraclust_dot_v1_dot_oracle__pb2.UpdateRunResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CancelQuestions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/oraclust.v1.OracleService/CancelQuestions',
+            oraclust_dot_v1_dot_oracle__pb2.CancelQuestionsRequest.SerializeToString,
+            oraclust_dot_v1_dot_oracle__pb2.CancelQuestionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CorrectAnswer(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/oraclust.v1.OracleService/CorrectAnswer',
+            oraclust_dot_v1_dot_oracle__pb2.CorrectAnswerRequest.SerializeToString,
+            oraclust_dot_v1_dot_oracle__pb2.CorrectAnswerResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -71,12 +71,27 @@ class OracleServiceStub:
     ]
     """Changes a run's limits."""
 
+    CancelQuestions: grpc.UnaryUnaryMultiCallable[
+        oraclust.v1.oracle_pb2.CancelQuestionsRequest,
+        oraclust.v1.oracle_pb2.CancelQuestionsResponse,
+    ]
+    """Withdraws a run's pending questions, and waits up to 5 seconds for the source to confirm. Those
+    who wait for them get a failure. The run itself can go on.
+    """
+
+    CorrectAnswer: grpc.UnaryUnaryMultiCallable[
+        oraclust.v1.oracle_pb2.CorrectAnswerRequest,
+        oraclust.v1.oracle_pb2.CorrectAnswerResponse,
+    ]
+    """Replaces or withdraws a source's answer, for all runs, by a new entry in the audit log."""
+
     StartRecovery: grpc.StreamUnaryMultiCallable[
         oraclust.v1.oracle_pb2.StartRecoveryRequest,
         oraclust.v1.oracle_pb2.StartRecoveryResponse,
     ]
     """Pins a recovery's inputs to a run, or checks them against those pinned before. The first time,
-    it records as round 0 the questions about these items whose answers are in the cache.
+    it records as round 0 the questions about these items whose answers are in the cache. If
+    one has been corrected since, it may drop rounds, or start again with another seed.
     """
 
     StreamRounds: grpc.UnaryStreamMultiCallable[
@@ -144,12 +159,27 @@ class OracleServiceAsyncStub:
     ]
     """Changes a run's limits."""
 
+    CancelQuestions: grpc.aio.UnaryUnaryMultiCallable[
+        oraclust.v1.oracle_pb2.CancelQuestionsRequest,
+        oraclust.v1.oracle_pb2.CancelQuestionsResponse,
+    ]
+    """Withdraws a run's pending questions, and waits up to 5 seconds for the source to confirm. Those
+    who wait for them get a failure. The run itself can go on.
+    """
+
+    CorrectAnswer: grpc.aio.UnaryUnaryMultiCallable[
+        oraclust.v1.oracle_pb2.CorrectAnswerRequest,
+        oraclust.v1.oracle_pb2.CorrectAnswerResponse,
+    ]
+    """Replaces or withdraws a source's answer, for all runs, by a new entry in the audit log."""
+
     StartRecovery: grpc.aio.StreamUnaryMultiCallable[
         oraclust.v1.oracle_pb2.StartRecoveryRequest,
         oraclust.v1.oracle_pb2.StartRecoveryResponse,
     ]
     """Pins a recovery's inputs to a run, or checks them against those pinned before. The first time,
-    it records as round 0 the questions about these items whose answers are in the cache.
+    it records as round 0 the questions about these items whose answers are in the cache. If
+    one has been corrected since, it may drop rounds, or start again with another seed.
     """
 
     StreamRounds: grpc.aio.UnaryStreamMultiCallable[
@@ -232,13 +262,32 @@ class OracleServiceServicer(metaclass=abc.ABCMeta):
         """Changes a run's limits."""
 
     @abc.abstractmethod
+    def CancelQuestions(
+        self,
+        request: oraclust.v1.oracle_pb2.CancelQuestionsRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[oraclust.v1.oracle_pb2.CancelQuestionsResponse, collections.abc.Awaitable[oraclust.v1.oracle_pb2.CancelQuestionsResponse]]:
+        """Withdraws a run's pending questions, and waits up to 5 seconds for the source to confirm. Those
+        who wait for them get a failure. The run itself can go on.
+        """
+
+    @abc.abstractmethod
+    def CorrectAnswer(
+        self,
+        request: oraclust.v1.oracle_pb2.CorrectAnswerRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[oraclust.v1.oracle_pb2.CorrectAnswerResponse, collections.abc.Awaitable[oraclust.v1.oracle_pb2.CorrectAnswerResponse]]:
+        """Replaces or withdraws a source's answer, for all runs, by a new entry in the audit log."""
+
+    @abc.abstractmethod
     def StartRecovery(
         self,
         request_iterator: _MaybeAsyncIterator[oraclust.v1.oracle_pb2.StartRecoveryRequest],
         context: _ServicerContext,
     ) -> typing.Union[oraclust.v1.oracle_pb2.StartRecoveryResponse, collections.abc.Awaitable[oraclust.v1.oracle_pb2.StartRecoveryResponse]]:
         """Pins a recovery's inputs to a run, or checks them against those pinned before. The first time,
-        it records as round 0 the questions about these items whose answers are in the cache.
+        it records as round 0 the questions about these items whose answers are in the cache. If
+        one has been corrected since, it may drop rounds, or start again with another seed.
         """
 
     @abc.abstractmethod

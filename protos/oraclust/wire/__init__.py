@@ -22,12 +22,16 @@ from ._questions import (
     Question,
     Reply,
     Value,
+    decode_question,
     decode_questions,
     decode_replies,
+    decode_reply,
     encode_questions,
     encode_replies,
     items_of,
     queries_in,
+    question_fields,
+    reply_fields,
 )
 
 __all__ = [
@@ -48,8 +52,10 @@ __all__ = [
     "check_name",
     "decode_array",
     "decode_failure",
+    "decode_question",
     "decode_questions",
     "decode_replies",
+    "decode_reply",
     "decode_status",
     "encode_array",
     "encode_failure",
@@ -61,5 +67,7 @@ __all__ = [
     "items_of",
     "optional",
     "queries_in",
+    "question_fields",
+    "reply_fields",
     "to_micros",
 ]

@@ -1,8 +1,8 @@
 """Questions and replies."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,24 +67,31 @@ def encode_questions(questions: Iterable[Question], into: oracle_pb2.QueryReques
     """Add `questions` to a request."""
     add = into.questions.add
     for question in questions:
-        if isinstance(question, str):
-            add(label_of=question)
-        elif isinstance(question, Block):
-            add(pulls={"arm": question.arm, "count": question.count})
-        else:
-            add(same_cluster=pb.Pair(first=question.first, second=question.second))
+        add(**question_fields(question))
+
+
+def question_fields(question: Question) -> dict[str, Any]:
+    """Return the arguments that make a question's message."""
+    if isinstance(question, str):
+        return {"label_of": question}
+    if isinstance(question, Block):
+        return {"pulls": {"arm": question.arm, "count": question.count}}
+    return {"same_cluster": question._asdict()}
 
 
 def decode_questions(request: oracle_pb2.QueryRequest) -> list[Question]:
-    """Return a request's questions, each pair in sorted order."""
+    """Return a request's questions."""
     if len(request.questions) > MAX_BATCH:
         raise InvalidInput(
             f"a batch may have {MAX_BATCH:,} questions, but this has {len(request.questions):,}"
         )
-    return [question.label_of or _decode_other(question) for question in request.questions]
+    return list(map(decode_question, request.questions))
 
 
-def _decode_other(question: pb.Question) -> Question:
+def decode_question(question: pb.Question) -> Question:
+    """Return a question. A pair is in sorted order."""
+    if item := question.label_of:
+        return item
     match question.WhichOneof("kind"):
         case "same_cluster":
             return Pair(*sorted((question.same_cluster.first, question.same_cluster.second)))
@@ -94,41 +101,50 @@ def _decode_other(question: pb.Question) -> Question:
             raise InvalidInput("a question names no item")
 
 
-def encode_replies(replies: Iterable[Reply], into: oracle_pb2.QueryResponse) -> None:
-    """Add `replies` to a response."""
+def encode_replies(
+    questions: Iterable[Question], replies: Mapping[Question, Reply], into: oracle_pb2.QueryResponse
+) -> None:
+    """Add the reply to each of `questions` to a response. One that has none is pending."""
     add = into.replies.add
-    for reply in replies:
-        if isinstance(reply, str):
-            add(text=reply)
-        elif isinstance(reply, bool):
-            add(boolean=reply)
-        elif isinstance(reply, int):
-            add(integer=reply)
-        elif reply is None:
-            add(cannot_say=pb.CannotSay())
-        elif isinstance(reply, OraclustError):
-            add(failure=encode_failure(reply))
-        else:
-            add(vector=encode_array(reply))
+    for question in questions:
+        add(**reply_fields(replies[question]) if question in replies else {"pending": pb.Pending()})
+
+
+def reply_fields(reply: Reply) -> dict[str, Any]:
+    """Return the arguments that make a reply's message."""
+    if isinstance(reply, str):
+        return {"text": reply}
+    if isinstance(reply, bool):
+        return {"boolean": reply}
+    if isinstance(reply, int):
+        return {"integer": reply}
+    if reply is None:
+        return {"cannot_say": pb.CannotSay()}
+    if isinstance(reply, OraclustError):
+        return {"failure": encode_failure(reply)}
+    return {"vector": encode_array(reply)}
 
 
 def decode_replies(response: oracle_pb2.QueryResponse) -> list[Reply] | None:
     """Return a response's replies, or `None` if some are pending. Raise if its batch failed."""
     if response.HasField("failure"):
         raise decode_failure(response.failure)
-    replies: list[Reply] = []
-    for reply in response.replies:
-        match reply.WhichOneof("kind"):
-            case "text" | "integer" | "boolean" as name:
-                replies.append(getattr(reply, name))
-            case "vector":
-                replies.append(decode_array(reply.vector).astype(np.float64, copy=False))
-            case "cannot_say":
-                replies.append(None)
-            case "failure":
-                replies.append(decode_failure(reply.failure))
-            case "pending":
-                return None
-            case kind:
-                raise OraclustError(f"the server sent a reply that this SDK cannot read: {kind}")
-    return replies
+    if any(reply.HasField("pending") for reply in response.replies):
+        return None
+    return list(map(decode_reply, response.replies))
+
+
+def decode_reply(reply: pb.Reply) -> Reply:
+    """Return a reply that is not pending."""
+    match reply.WhichOneof("kind"):
+        case "text" | "integer" | "boolean" as name:
+            value: Reply = getattr(reply, name)
+            return value
+        case "vector":
+            return decode_array(reply.vector).astype(np.float64, copy=False)
+        case "cannot_say":
+            return None
+        case "failure":
+            return decode_failure(reply.failure)
+        case kind:
+            raise InvalidInput(f"a reply of the kind {kind} cannot be read")

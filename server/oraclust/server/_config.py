@@ -3,8 +3,9 @@
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
@@ -47,19 +48,37 @@ def load_config(config: ConfigLike, default_listen: str, overrides: Mapping[str,
 
     Paths are relative to the file, or for a mapping to the working folder.
     """
-    if isinstance(config, Mapping):
-        where, folder, raw = "the configuration", Path(), config
-    else:
-        where, folder, raw = str(config), Path(config).parent, _read(Path(config))
+    where, folder, raw = _located(config)
     values = {"listen": default_listen, **_expanded(raw), **overrides}
     document = _validated(_Document, values, where)
     host, port = _listen(document.listen)
     ledger = _ledger(document.ledger, folder)
     sources = {
-        check_name("a source's name", name): _source(value, f"{where}, sources.{name}", folder)
-        for name, value in document.sources.items()
+        name: _source(name, value, where, folder) for name, value in document.sources.items()
     }
     return Config(host, port, ledger, document.currency, sources)
+
+
+def source_openers(config: ConfigLike) -> dict[str, Callable[[], Source]]:
+    """Return what opens each source, so that a fault in one does not hide the others."""
+    where, folder, raw = _located(config)
+
+    def opened(name: str, value: object) -> Source:
+        return _source(name, _expanded(value), where, folder)
+
+    sources = _validated(_Document, {"listen": "", **raw}, where).sources
+    return {name: partial(opened, name, value) for name, value in sources.items()}
+
+
+def open_source(settings: Mapping[str, Any]) -> Source:
+    """Return the source that one table of a configuration describes."""
+    return source_openers({"sources": {"source": settings}})["source"]()
+
+
+def _located(config: ConfigLike) -> tuple[str, Path, Mapping[str, Any]]:
+    if isinstance(config, Mapping):
+        return "the configuration", Path(), config
+    return str(config), Path(config).parent, _read(Path(config))
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -126,7 +145,8 @@ def _ledger(text: str, folder: Path) -> sa.URL:
     )
 
 
-def _source(value: object, where: str, folder: Path) -> Source:
+def _source(name: str, value: object, file: str, folder: Path) -> Source:
+    where = f"{file}, sources." + check_name("a source's name", name)
     if isinstance(value, Source):
         return value
     kinds = entry_points(group="oraclust.sources")
@@ -135,7 +155,10 @@ def _source(value: object, where: str, folder: Path) -> Source:
         raise InvalidInput(f"{where}: kind must be one of {sorted(kinds.names)}, not {kind!r}")
     model: type[SourceSettings] = kinds[kind].load()
     checked = _validated(model, settings, where)
-    source = checked.open(folder)
-    if checked.slow is not None:
-        source.slow = checked.slow
+    try:
+        source = checked.open(folder)
+    except InvalidInput as error:
+        raise InvalidInput(f"{where}: {error}") from None
+    checked.apply_to(source)
+    source.kind = kind
     return source

@@ -13,9 +13,9 @@ from oraclust.errors import Unavailable
 from oraclust.v1 import audit_pb2_grpc, oracle_pb2_grpc
 from oraclust.wire import KEEPALIVE_MS
 
-from ._buyer import Buyer
 from ._config import Config
 from ._oracle import Oracle
+from .buying import Buyer
 from .ledger import Ledger
 from .services import AuditService, OracleService
 
@@ -38,6 +38,8 @@ async def running(config: Config, log: FilteringBoundLogger) -> AsyncIterator[st
     """
     async with AsyncExitStack() as stack:
         ledger = await stack.enter_async_context(Ledger.open(config.ledger, config.currency))
+        for source in config.sources.values():
+            stack.push_async_callback(source.close)
         buyer = Buyer(ledger, config.sources, log)
         server = grpc.aio.server(options=_OPTIONS, maximum_concurrent_rpcs=_MAX_CALLS)
         address = _bind(server, config)

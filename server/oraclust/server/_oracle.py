@@ -1,28 +1,26 @@
 """What the server does for a caller, in plain values: the rules between protocol and ledger."""
 
 import asyncio
+import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import partial
 
 from oraclust.errors import InvalidInput, NotFound
 from oraclust.wire import (
     MAX_NUMBERS,
     Block,
-    Pair,
     Question,
     Reply,
     check_ids,
     check_name,
-    items_of,
-    to_micros,
 )
 
-from ._buyer import Buyer
-from .ledger import Batch, Item, Ledger, Limits, Round, Run, RunKey
-from .sources import Source
+from .buying import Buyer, OnWait, as_label, items_now, price_of
+from .ledger import Batch, Ledger, Limits, Round, Run, RunKey
+from .sources import Answer, Source
 
 _REMEMBERED_RUNS = 10_000
+_CANCEL_SECONDS = 5.0  # for the source to confirm
 
 
 class Oracle:
@@ -31,7 +29,7 @@ class Oracle:
     def __init__(self, ledger: Ledger, sources: Mapping[str, Source], buyer: Buyer) -> None:
         self.ledger = ledger
         self.sources = sources
-        self.prices = {name: to_micros("price", source.price) for name, source in sources.items()}
+        self.prices = {name: price_of(source) for name, source in sources.items()}
         self._buyer = buyer
         self._keys: dict[tuple[str, str], RunKey] = {}  # these never change, on any replica
 
@@ -68,12 +66,39 @@ class Oracle:
         check_name("a request id", request_id)
         key, source = await self._usable(principal, run)
         _check_kinds(key.source, source, questions)
-        items = await _items(source, list(dict.fromkeys(questions)))
-        return Batch(key, request_id, items, self.prices[key.source], round)
+        items = await items_now(source, list(dict.fromkeys(questions)))
+        return Batch(key, request_id, items, price_of(source, questions), round, source.cache_for)
 
-    async def answer(self, batch: Batch) -> dict[Question, Reply]:
+    async def answer(self, batch: Batch, on_wait: OnWait) -> dict[Question, Reply]:
         """Return a reply to each of the batch's questions."""
-        return await self._buyer.answer(batch)
+        return await self._buyer.answer(batch, on_wait)
+
+    async def cancel(self, principal: str, name: str, *, abandon: bool) -> tuple[Run, Run]:
+        """Withdraw a run's open purchases, as far as can be. Return the run before and after."""
+        before = await self.run(principal, name)
+        await self.ledger.cancel(before.key, abandon=abandon)
+        self._buyer.announce(before.key.source)
+        deadline = time.monotonic() + _CANCEL_SECONDS
+        while (after := await self.run(principal, name)).held_queries:
+            if time.monotonic() > deadline:
+                break
+            await asyncio.sleep(0.1)
+        return before, after
+
+    async def correct(
+        self, principal: str, name: str, question: Question, new: Answer | None, reason: str
+    ) -> None:
+        """Replace a source's answer to a question, or for `None` withdraw it."""
+        source = self.source(name)
+        if isinstance(question, Block):
+            raise InvalidInput("pulls are samples, not facts, so they cannot be corrected")
+        _check_kinds(name, source, [question])
+        if new and isinstance(question, str):
+            new = Answer(as_label(source, new.value))
+        elif new and not isinstance(new.value, bool | None):
+            raise InvalidInput("the answer about a pair is true or false")
+        (item,) = await items_now(source, [question])
+        await self.ledger.correct(principal, name, source.version, item, new, reason)
 
     async def start_recovery(
         self, principal: str, run: str, inputs: Mapping[str, str], seed: int | None, ids: list[str]
@@ -84,10 +109,11 @@ class Oracle:
         # The ledger keeps this to itself. Shown to a caller, it could betray one item's label.
         items = await source.fingerprint(ids)
         wanted = await asyncio.to_thread(set, ids)
-        cached = await self.ledger.cached(key, wanted, pairs=source.pairs_only)
-        current = await _items(source, [item.question for item in cached])
+        cached = await self.ledger.cached(key, wanted, source.cache_for, pairs=source.pairs_only)
+        current = await items_now(source, [item.question for item in cached])
         known = [then.question for then, now in zip(cached, current, strict=True) if then == now]
-        return await self.ledger.start_recovery(key, inputs, items, seed, known)
+        once = list(dict.fromkeys(known))
+        return await self.ledger.start_recovery(key, inputs, wanted, items, seed, once)
 
     async def _usable(self, principal: str, run: str) -> tuple[RunKey, Source]:
         if (key := self._keys.get((principal, run))) is None:
@@ -120,13 +146,3 @@ def _check_kinds(name: str, source: Source, questions: Sequence[Question]) -> No
         raise InvalidInput(
             f"a batch may pull {most:,} arms of {name!r}, but this has {len(arms):,}"
         )
-
-
-async def _items(source: Source, questions: Sequence[Question]) -> list[Item]:
-    """Return each question with the present content of what it is about."""
-    ids = [item for question in questions for item in items_of(question)]
-    check_ids(ids)
-    content = partial(next, iter(await source.contents(ids)))
-    return [
-        Item(q, f"{content()} {content()}" if isinstance(q, Pair) else content()) for q in questions
-    ]

@@ -89,6 +89,17 @@ class Table:
             return list(map(_as_label, self._fetch(_quoted(column))))
         return self._fetch(_as_text(column))
 
+    def texts(self, name: str) -> list[str]:
+        """Return a column as it should be shown."""
+        return self._fetch(f"coalesce({_as_text(self.column(name))}, '')")
+
+    def has_text(self, name: str) -> bool:
+        """Return whether some cell of a column is neither empty nor a number."""
+        cell = _as_text(self.column(name))
+        return bool(
+            self._fetch(f"bool_or({cell} IS NOT NULL AND TRY_CAST({cell} AS DOUBLE) IS NULL)")[0]
+        )
+
     def numbers(self, names: Sequence[str]) -> NDArray[np.floating[Any]]:
         """Return columns as a finite array: float32 if all were stored so, else float64."""
         if not (columns := [self.column(name) for name in names]):

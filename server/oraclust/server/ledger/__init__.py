@@ -6,28 +6,47 @@ Invariants, each true after every commit:
 2. A run's queries, cached answers and cost are the sums of its entries. What it holds is the sum
    of its open purchases.
 3. What a run has spent and holds is within its limits, unless they were lowered since.
-4. A question has a cached answer, or one open purchase, or neither. Each cached answer is that of
-   one `bought` entry.
+4. A question has at most one open purchase, and none is opened while its run may use a cached
+   answer. Each cached answer is that of one `bought` or `corrected` entry, not corrected since.
 5. A run's blocks of one arm never overlap, and none is cached.
-6. Only the holder of a purchase's lease can settle it, so it is settled once.
+6. Only the holder of a purchase's lease can settle it, unless its run gives it up first. So it is
+   settled once.
+7. A purchase is marked as sent before it is. One that is queued is not with its source.
 
 They hold because every change is made in a transaction that first locks the head of the chain, and
 that writes its entries together with their effects. No source is called inside one.
 """
 
 from ._ledger import Ledger
-from ._values import Admission, Batch, Item, Limits, Lost, Round, Run, RunKey, Unsettled, Verdict
+from ._settlement import CANCELLED
+from ._values import (
+    Admission,
+    Batch,
+    Interrupted,
+    Item,
+    Limits,
+    Orphan,
+    Round,
+    Run,
+    RunKey,
+    Stage,
+    Unsettled,
+    Verdict,
+)
 
 __all__ = [
+    "CANCELLED",
     "Admission",
     "Batch",
+    "Interrupted",
     "Item",
     "Ledger",
     "Limits",
-    "Lost",
+    "Orphan",
     "Round",
     "Run",
     "RunKey",
+    "Stage",
     "Unsettled",
     "Verdict",
 ]

@@ -1,7 +1,7 @@
 """Decides, for each question of a batch, whether it is answered already, awaited, or bought."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import sqlalchemy as sa
@@ -9,31 +9,26 @@ from pydantic_core import from_json
 
 from oraclust.audit import Outcome
 from oraclust.errors import BudgetExhausted, SourceFailed
-from oraclust.wire import Question, Reply, from_micros, queries_in
+from oraclust.wire import Block, Question, Reply, from_micros, queries_in
 
 from ..sources import Answer
-from . import _positions, _recoveries, _runs
+from . import _cache, _positions, _recoveries, _runs
 from ._books import Books
+from ._leases import LEASE_SECONDS
 from ._schema import cache, entries, purchases
-from ._settlement import LEASE_SECONDS, post
+from ._settlement import post
 from ._stored import as_document, as_text, as_value, from_document
-from ._values import Admission, Batch, Item, Verdict
+from ._values import Admission, Batch, Item, Stage, Verdict
 
-
-def _by_question(table: sa.Table, *columns: str) -> sa.Select[Any]:
-    return sa.select(*table.c["question", "content", *columns]).where(
-        table.c.source == sa.bindparam("source"),
-        table.c.source_version == sa.bindparam("version"),
-        table.c.question.in_(sa.bindparam("questions", expanding=True)),
-    )
-
-
-_CACHED = _by_question(cache, "answer", "entry")
-_OPEN = _by_question(purchases, "trouble")
-_DELIVERED = sa.select(entries.c.outcome, entries.c.payload).where(
-    entries.c.run == sa.bindparam("run"),
-    entries.c.request_id == sa.bindparam("request_id"),
-    entries.c.principal == sa.bindparam("principal"),
+_CACHED = _cache.by_question(cache, "answer", "entry", "run_id", "time")
+_OPEN = _cache.by_question(purchases, "trouble", "stage")
+_OF_RUN = sa.select(*entries.c["sequence", "request_id", "outcome", "payload"]).where(
+    entries.c.run == sa.bindparam("run"), entries.c.principal == sa.bindparam("principal")
+)
+_DELIVERED = _OF_RUN.where(entries.c.request_id == sa.bindparam("request_id"))
+_FAILED = _OF_RUN.where(
+    entries.c.sequence > sa.bindparam("since"),
+    entries.c.outcome.in_([str(Outcome.VOIDED), str(Outcome.LOST)]),
 )
 
 _LARGEST_TOTAL = 2**63 - 1  # that a column holds
@@ -50,11 +45,11 @@ def admit(
     An instant source has been read already, and what it said is `in_hand`. Its purchases need no
     reservation: they are posted here.
     """
-    replies = _delivered_before(books, batch)
+    size, replies = books.size, _failed_meanwhile(books, batch) | _delivered_before(books, batch)
     read_at, batch = batch.items, _positions.placed(books, batch)
     wanted = {(as_text(i.question), i.content): i for i in batch.items if i.question not in replies}
     if in_hand is not None and wanted and _moved(read_at, batch.items):
-        return Admission(replies)
+        return Admission(replies, size=size)
     hits = _serve_from_cache(books, batch, wanted, replies)
     if in_hand is None:
         _leave_to_open_purchases(books, batch, wanted, replies)
@@ -76,9 +71,9 @@ def admit(
     queries = _queries(wanted)
     if in_hand is not None:
         _runs.add(books, batch.run, cached=hits, queries=queries, cost=queries * batch.price)
-        return Admission(replies)
+        return Admission(replies, size=size)
     _runs.add(books, batch.run, cached=hits, held_queries=queries, held_cost=queries * batch.price)
-    return Admission(replies, _reserve(books, batch, wanted, lease))
+    return Admission(replies, _reserve(books, batch, wanted, lease), size)
 
 
 def _queries(wanted: _Wanted) -> int:
@@ -95,29 +90,47 @@ def _moved(before: list[Item], now: list[Item]) -> bool:
 def _delivered_before(books: Books, batch: Batch) -> dict[Question, Reply]:
     run = batch.run
     where = {"run": run.name, "principal": run.principal, "request_id": batch.request_id}
-    payloads = [
-        from_json(payload)
-        for outcome, payload in books.execute(_DELIVERED, where)
-        if outcome in (Outcome.BOUGHT, Outcome.CACHED)
+    given = [
+        (row.sequence, from_document((details := from_json(row.payload))["question"]), details)
+        for row in books.execute(_DELIVERED, where)
+        if row.outcome in (Outcome.BOUGHT, Outcome.CACHED)
     ]
-    return {from_document(p["question"]): as_value(p["answer"]) for p in payloads}
+    corrected = _cache.corrected(books, run, [question for _, question, _ in given])
+    return {
+        question: as_value(details["answer"])
+        for entry, question, details in given
+        if entry > corrected.get(question, 0)
+    }
 
 
-def _take(
-    books: Books, query: sa.Select[Any], batch: Batch, wanted: _Wanted
-) -> list[tuple[Item, sa.Row[Any]]]:
-    """Remove from `wanted` the questions that `query` finds, and return each with its row."""
-    if not wanted:
-        return []
-    where = {"source": batch.run.source, "version": batch.run.source_version}
-    rows = books.execute(query, {**where, "questions": [text for text, _ in wanted]})
+def _failed_meanwhile(books: Books, batch: Batch) -> dict[Question, Reply]:
+    """Return the run's failures since the batch began to wait, which it must not buy again."""
+    if batch.since is None:
+        return {}
+    where = {"run": batch.run.name, "principal": batch.run.principal, "since": batch.since}
+    failures: dict[Question, Reply] = {}
+    for row in books.execute(_FAILED, where):
+        question = from_document((details := from_json(row.payload))["question"])
+        ours = row.request_id == batch.request_id or not isinstance(question, Block)
+        if ours and not details.get("interrupted"):
+            failures[question] = SourceFailed(details["reason"])
+    return failures
+
+
+def _find(books: Books, query: sa.Select[Any], batch: Batch, wanted: _Wanted) -> list[sa.Row[Any]]:
+    return _cache.find(books, query, batch.run, [text for text, _ in wanted])
+
+
+def _take(rows: Iterable[sa.Row[Any]], wanted: _Wanted) -> list[tuple[Item, sa.Row[Any]]]:
+    """Remove from `wanted` the questions that `rows` are about, and return each with its first."""
     return [(item, row) for row in rows if (item := wanted.pop((row.question, row.content), None))]
 
 
 def _serve_from_cache(
     books: Books, batch: Batch, wanted: _Wanted, replies: dict[Question, Reply]
 ) -> int:
-    hits = _take(books, _CACHED, batch, wanted)
+    rows = _find(books, _CACHED, batch, wanted)
+    hits = _take(_cache.usable(rows, batch.run, books.now, batch.cache_for), wanted)
     for item, row in hits:
         value = replies[item.question] = from_json(row.answer)
         details = {"question": as_document(item.question), "answer": value, "bought_in": row.entry}
@@ -128,8 +141,8 @@ def _serve_from_cache(
 def _leave_to_open_purchases(
     books: Books, batch: Batch, wanted: _Wanted, replies: dict[Question, Reply]
 ) -> None:
-    for item, row in _take(books, _OPEN, batch, wanted):
-        if row.trouble:
+    for item, row in _take(_find(books, _OPEN, batch, wanted), wanted):
+        if row.trouble and row.stage == Stage.SENT:
             replies[item.question] = SourceFailed(row.trouble)
 
 
@@ -179,5 +192,6 @@ def _reserve(books: Books, batch: Batch, wanted: _Wanted, lease: str) -> dict[st
         )
         subject = (run.source, run.source_version, text, content)
         terms = (run.id, batch.request_id, price, entry)
-        books.insert(purchases, (key, *subject, *terms, lease, books.now + LEASE_SECONDS, ""))
+        state = (lease, books.now + LEASE_SECONDS, "", str(Stage.QUEUED), False)
+        books.insert(purchases, (key, *subject, *terms, *state))
     return reserved

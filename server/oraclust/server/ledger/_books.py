@@ -26,10 +26,10 @@ class Books:
         self.now = now
         self._connection = connection
         self._time = datetime.fromtimestamp(now, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
-        self._size: int
+        self.size: int
         self._hash: str
-        self._size, self._hash = connection.execute(_LOCK_HEAD).one()
-        self._stored_size = self._size
+        self.size, self._hash = connection.execute(_LOCK_HEAD).one()
+        self._stored_size = self.size
         self._unwritten: dict[sa.Table, list[tuple[Any, ...]]] = {}
 
     def append(
@@ -44,16 +44,16 @@ class Books:
         supersedes: int = 0,
     ) -> int:
         """Add an entry to the chain, and return its sequence number."""
-        self._size += 1
+        self.size += 1
         salt, payload = os.urandom(16).hex(), to_text(details)
         fields = (
-            *(FORMAT, self._size, self._time, run.principal, run.name, run.source),
+            *(FORMAT, self.size, self._time, run.principal, run.name, run.source),
             *(run.source_version, request_id, str(outcome), quantity, cost, supersedes),
             payload_digest(salt, payload),
         )
         self._hash = entry_hash(self._hash, fields)
         self.insert(entries, (*fields, self._hash, salt, payload))
-        return self._size
+        return self.size
 
     def insert(self, table: sa.Table, row: tuple[Any, ...]) -> None:
         """Add a row, with a value for each column in order. It is visible after `flush`."""
@@ -69,8 +69,8 @@ class Books:
 
     def close(self) -> None:
         """Move the head to the last entry."""
-        if self._size > self._stored_size:
-            self.execute(_MOVE_HEAD, {"size": self._size, "hash": self._hash})
+        if self.size > self._stored_size:
+            self.execute(_MOVE_HEAD, {"size": self.size, "hash": self._hash})
 
 
 @cache

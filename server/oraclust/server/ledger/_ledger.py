@@ -12,11 +12,12 @@ from oraclust.audit import Entry
 from oraclust.errors import InvalidInput
 from oraclust.wire import Question, Reply
 
-from . import _admission, _positions, _recoveries, _runs, _settlement
+from ..sources import Answer
+from . import _admission, _cache, _leases, _positions, _recoveries, _runs, _settlement
 from ._books import Books
 from ._database import open_database, reaching
 from ._schema import entries, head, runs
-from ._values import Admission, Batch, Item, Limits, Round, Run, RunKey, Verdict
+from ._values import Admission, Batch, Item, Limits, Orphan, Round, Run, RunKey, Stage, Verdict
 from ._writer import Writer
 
 T = TypeVar("T")
@@ -27,9 +28,12 @@ _DEFAULT_CURRENCY = "USD"
 class Ledger:
     """Every method raises `Unavailable` if the database fails, and may then be called again."""
 
-    def __init__(self, engine: sa.Engine, writer: Writer, currency: str) -> None:
+    def __init__(
+        self, engine: sa.Engine, writer: Writer, clock: Callable[[], float], currency: str
+    ) -> None:
         self._engine = engine
         self._write = writer.apply
+        self._clock = clock
         self.currency = currency
 
     @classmethod
@@ -41,7 +45,7 @@ class Ledger:
         with open_database(url) as engine:
             writer = Writer(engine, clock)
             try:
-                yield cls(engine, writer, await writer.apply(lambda b: _adopt(b, currency)))
+                yield cls(engine, writer, clock, await writer.apply(lambda b: _adopt(b, currency)))
             finally:
                 await writer.close()
 
@@ -59,13 +63,15 @@ class Ledger:
 
     async def run(self, principal: str, name: str) -> Run:
         """Return a run, or raise `NotFound`."""
-        return await self._read(lambda connection: _runs.by_name(connection, principal, name))
+        return await self._read(lambda c: _runs.explained(c, _runs.by_name(c, principal, name)))
 
     async def runs(self, principal: str, after: str, count: int) -> list[Run]:
         """Return up to `count` runs whose names sort after `after`."""
         query = _runs.SELECT_RUNS.where(runs.c.principal == principal, runs.c.name > after)
         query = query.order_by(runs.c.name).limit(count)
-        return await self._read(lambda connection: [*map(_runs.as_run, connection.execute(query))])
+        return await self._read(
+            lambda c: [_runs.explained(c, _runs.as_run(row)) for row in c.execute(query).all()]
+        )
 
     async def place(self, batch: Batch) -> Batch:
         """Return `batch` with its blocks where `admit` would put them now."""
@@ -81,27 +87,45 @@ class Ledger:
         """Apply `verdicts`, by key, to the purchases still under `lease`. Return their replies."""
         return await self._write(lambda books: _settlement.settle(books, lease, verdicts))
 
-    async def take_over(
-        self, source: str, lease: str, live: Collection[str]
-    ) -> dict[str, Question]:
-        """Renew the `live` leases, then move the source's expired purchases to `lease`."""
-        return await self._write(lambda books: _settlement.take_over(books, source, lease, live))
+    async def move(self, lease: str, keys: Collection[str], stage: Stage) -> list[str]:
+        """Set the stage of those `keys` that are still under `lease` and wanted. Return them."""
+        return await self._write(lambda books: _leases.move(books, lease, keys, stage))
 
-    async def cached(self, run: RunKey, ids: Set[str], *, pairs: bool) -> list[Item]:
-        """Return which labels or pairs of `ids` are in the cache, and for what content."""
-        return await self._read(lambda connection: _recoveries.cached(connection, run, ids, pairs))
+    async def take_over(self, source: str, lease: str, live: Collection[str]) -> dict[str, Orphan]:
+        """Renew the `live` leases, then move the source's expired purchases to `lease`."""
+        return await self._write(lambda books: _leases.take_over(books, source, lease, live))
+
+    async def cancel(self, run: RunKey, *, abandon: bool) -> None:
+        """Void a run's queued purchases. Mark the others to be withdrawn, or `abandon` them."""
+        await self._write(lambda books: _settlement.cancel(books, run, abandon=abandon))
+
+    async def correct(
+        self, principal: str, source: str, version: str, item: Item, new: Answer | None, reason: str
+    ) -> None:
+        """Replace the answer to a question, or for `None` withdraw it."""
+        author = RunKey(_cache.CORRECTION, principal, "", source, version)
+        await self._write(lambda books: _cache.correct(books, author, item, new, reason))
+
+    async def cached(
+        self, run: RunKey, ids: Set[str], cache_for: float | None, *, pairs: bool
+    ) -> list[Item]:
+        """Return which labels or pairs of `ids` the cache has for a run, and for what content."""
+        return await self._read(
+            lambda c: _cache.about(c, run, ids, self._clock(), cache_for, pairs)
+        )
 
     async def start_recovery(
         self,
         run: RunKey,
         inputs: Mapping[str, str],
+        ids: Set[str],
         items: str,
         seed: int | None,
         known: Sequence[Question],
     ) -> int:
         """Pin a recovery's inputs, or check them against those pinned. Return its seed."""
         return await self._write(
-            lambda books: _recoveries.start(books, run, inputs, items, seed, known)
+            lambda books: _recoveries.start(books, run, inputs, ids, items, seed, known)
         )
 
     async def rounds(self, run: RunKey) -> list[tuple[Round, str, list[Question]]]:

@@ -2,70 +2,107 @@
 
 import secrets
 from collections.abc import Mapping, Sequence, Set
+from hashlib import sha256
 
 import sqlalchemy as sa
 from pydantic_core import from_json
 
 from oraclust.audit import Outcome
 from oraclust.errors import InvalidInput
-from oraclust.wire import MAX_BATCH, Pair, Question
+from oraclust.wire import MAX_BATCH, Question, items_of
 
+from . import _cache
 from ._books import Books
-from ._schema import cache, rounds, runs
+from ._schema import rounds, runs
 from ._stored import as_document, from_document, to_text
-from ._values import Item, Round, RunKey
+from ._values import Round, RunKey
 
 
 def start(
     books: Books,
     run: RunKey,
     inputs: Mapping[str, str],
+    ids: Set[str],
     items: str,
     seed: int | None,
     known: Sequence[Question],
 ) -> int:
     """Pin a recovery, or check it against the one pinned, and return its seed.
 
-    `items` is the source's fingerprint of the recovery's items, and `known` becomes round 0.
+    `items` is the source's fingerprint of the recovery's `ids`, and `known` becomes round 0.
     """
     this = runs.c.id == run.id
-    stored, items_then = books.execute(
-        sa.select(runs.c.inputs, runs.c.fingerprint).where(this)
-    ).one()
-    if stored:
-        pinned = from_json(stored)
-        given = {**inputs, "seed": pinned["seed"] if seed is None else str(seed)}
-        differences = [
-            f"{name} ({pinned.get(name)} then, {given.get(name)} now)"
-            for name in sorted(pinned.keys() | given.keys())
-            if pinned.get(name) != given.get(name)
-        ]
-        if differences or items != items_then:
-            raise InvalidInput(
-                f"the run {run.name!r} was started with other inputs. Give the same ones, or a new "
-                "name: no answer is bought twice. What differs: "
-                + (", ".join(differences) or "the items in the source")
-            )
-        return int(pinned["seed"])
+    stored = books.execute(sa.select(runs).where(this)).one()
+    if not stored.inputs:
+        seed = secrets.randbits(63) if seed is None else seed
+        pinned = dict(sorted({**inputs, "seed": str(seed)}.items()))
+        books.execute(runs.update().where(this), {"inputs": to_text(pinned), "fingerprint": items})
+        return _begin(books, run, pinned, seed, known)
 
-    seed = secrets.randbits(63) if seed is None else seed
-    pinned = dict(sorted({**inputs, "seed": str(seed)}.items()))
-    books.execute(runs.update().where(this), {"inputs": to_text(pinned), "fingerprint": items})
-    books.append(run, Outcome.STARTED, pinned)
+    pinned = from_json(stored.inputs)
+    given = {**inputs, "seed": pinned["seed"] if seed in (None, stored.seed) else str(seed)}
+    _require_same(run, pinned, given, same_items=items == stored.fingerprint)
+    news = {q for q in _cache.corrected_after(books, run, stored.heeded) if ids >= {*items_of(q)}}
+    if not news or (stored.result is None and _rewind(books, run, news, set(known))):
+        return int(stored.seed)
+    # The old check has shaped what is known now, so the new one must be drawn independently.
+    fresh = sha256(f"{stored.seed} afresh".encode()).digest()
+    return _begin(books, run, pinned, int.from_bytes(fresh[:8]) >> 1, known)
+
+
+def _require_same(
+    run: RunKey, pinned: Mapping[str, str], given: Mapping[str, str], *, same_items: bool
+) -> None:
+    differences = [
+        f"{name} ({pinned.get(name)} then, {given.get(name)} now)"
+        for name in sorted(pinned.keys() | given.keys())
+        if pinned.get(name) != given.get(name)
+    ]
+    if differences or not same_items:
+        raise InvalidInput(
+            f"the run {run.name!r} was started with other inputs. Give the same ones, or a new "
+            "name: no answer is bought twice. What differs: "
+            + (", ".join(differences) or "the items in the source")
+        )
+
+
+def _begin(
+    books: Books, run: RunKey, pinned: Mapping[str, str], seed: int, known: Sequence[Question]
+) -> int:
+    entry = books.append(run, Outcome.STARTED, {**pinned, "seed": str(seed)})
+    books.execute(runs.update().filter_by(id=run.id).values(seed=seed, heeded=entry, result=None))
+    books.execute(rounds.delete().filter_by(run_id=run.id))
     for at in range(0, len(known), MAX_BATCH):
         record_round(books, run, Round(0), f"known-{at}", known[at : at + MAX_BATCH])
     return seed
 
 
+def _rewind(books: Books, run: RunKey, corrected: Set[Question], answered: Set[Question]) -> bool:
+    """Go back to the round that asked the `corrected` questions, unless later ones have answers.
+
+    The recovery is then just what it would have been had the source been right at once.
+    """
+    asked = {q: round.number for round, _, batch in recorded_rounds(books, run) for q in batch}
+    back = min(asked.get(question, 0) for question in corrected)
+    if not back or any(asked.get(question, 0) > back for question in answered):
+        return False
+    books.execute(rounds.delete().filter_by(run_id=run.id).where(rounds.c.number > back))
+    books.execute(runs.update().filter_by(id=run.id).values(heeded=books.size))
+    return True
+
+
 def finish(books: Books, run: RunKey, result: Mapping[str, object]) -> None:
     """Enter `result` in the log, unless it is the one entered last."""
     this = runs.c.id == run.id
-    inputs, before = books.execute(sa.select(runs.c.inputs, runs.c.result).where(this)).one()
+    query = sa.select(runs.c.inputs, runs.c.seed, runs.c.result).where(this)
+    inputs, seed, before = books.execute(query).one()
     if inputs is None:
         raise InvalidInput(f"the run {run.name!r} has no recovery to finish")
     if (stored := to_text(result)) != before:
         books.execute(runs.update().where(this).values(result=stored))
-        books.append(run, Outcome.FINISHED, {"inputs": from_json(inputs), **result})
+        books.append(
+            run, Outcome.FINISHED, {"inputs": from_json(inputs) | {"seed": str(seed)}, **result}
+        )
 
 
 def record_round(
@@ -81,7 +118,7 @@ def record_round(
 
 
 def recorded_rounds(
-    connection: sa.Connection, run: RunKey
+    connection: Books | sa.Connection, run: RunKey
 ) -> list[tuple[Round, str, list[Question]]]:
     """Return the round, request id and questions of each recorded batch, in order."""
     query = sa.select(rounds).filter_by(run_id=run.id).order_by(*rounds.primary_key)
@@ -93,16 +130,3 @@ def recorded_rounds(
         )
         for row in connection.execute(query)
     ]
-
-
-def cached(connection: sa.Connection, run: RunKey, ids: Set[str], pairs: bool) -> list[Item]:
-    """Return the cache's questions of one kind about `ids`, whatever their content was."""
-    query = sa.select(cache.c.question, cache.c.content).filter_by(
-        source=run.source, source_version=run.source_version
-    )
-    rows = connection.execution_options(yield_per=MAX_BATCH).execute(query)
-    items = (Item(from_document(from_json(text)), content) for text, content in rows)
-    if pairs:
-        # An item paired with itself says nothing.
-        return [i for i in items if isinstance(i.question, Pair) and len(ids & {*i.question}) == 2]
-    return [item for item in items if item.question in ids]

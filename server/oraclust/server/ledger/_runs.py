@@ -1,5 +1,6 @@
 """Runs, their budgets and their totals."""
 
+from dataclasses import replace
 from typing import Any
 
 import sqlalchemy as sa
@@ -8,7 +9,7 @@ from oraclust.audit import Outcome
 from oraclust.errors import InvalidInput, NotFound
 
 from ._books import Books
-from ._schema import budgets, runs
+from ._schema import budgets, entries, purchases, runs
 from ._values import Limits, Run, RunKey
 
 _TOTALS = ("queries", "cached", "cost", "held_queries", "held_cost")
@@ -52,6 +53,19 @@ def by_name(database: Books | sa.Connection, principal: str, name: str) -> Run:
     if row is None:
         raise NotFound(f"there is no run named {name!r}")
     return as_run(row)
+
+
+def explained(connection: sa.Connection, run: Run) -> Run:
+    """Return `run` with the age and the trouble of its open purchases."""
+    if not run.held_queries:
+        return run
+    query = (
+        sa.select(sa.func.min(entries.c.time), sa.func.max(purchases.c.trouble))
+        .join_from(purchases, entries, purchases.c.entry == entries.c.sequence)
+        .where(purchases.c.run_id == run.key.id)
+    )
+    since, trouble = connection.execute(query).one()
+    return replace(run, held_since=since or "", trouble=trouble or "")
 
 
 def create(

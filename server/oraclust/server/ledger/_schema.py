@@ -2,6 +2,7 @@
 
 from sqlalchemy import (
     BigInteger,
+    Boolean,
     Column,
     Double,
     ForeignKey,
@@ -71,6 +72,8 @@ runs = Table(
     Column("held_cost", BigInteger, nullable=False, default=0),
     Column("inputs", Text),  # JSON: what its recovery pinned
     Column("fingerprint", Text),  # of its recovery's items, as the source had them
+    Column("seed", BigInteger),  # the pinned one, until a correction calls for a fresh check
+    Column("heeded", BigInteger),  # the size of the log when its recovery last took in corrections
     Column("result", Text),  # JSON: what its recovery last delivered
     UniqueConstraint("principal", "name", name="runs_by_name"),
 )
@@ -111,8 +114,20 @@ cache = Table(
     Column("source_version", Text, primary_key=True),
     Column("question", Text, primary_key=True),  # JSON
     Column("content", Text, primary_key=True),
+    Column("run_id", BigInteger, primary_key=True),  # that bought it, or 0 for a correction
     Column("answer", Text, nullable=False),  # JSON
-    Column("entry", BigInteger, nullable=False),  # the one that bought it
+    Column("entry", BigInteger, nullable=False),  # the one that bought or corrected it
+    Column("time", Double, nullable=False),  # seconds since 1970
+    sqlite_with_rowid=False,
+)
+
+corrections = Table(
+    "corrections",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("source_version", Text, primary_key=True),
+    Column("question", Text, primary_key=True),
+    Column("entry", BigInteger, primary_key=True),
     sqlite_with_rowid=False,
 )
 
@@ -132,6 +147,8 @@ purchases = Table(
     Column("lease", Text, nullable=False),
     Column("expires", Double, nullable=False),  # seconds since 1970
     Column("trouble", Text, nullable=False),
+    Column("stage", Text, nullable=False),
+    Column("cancelled", Boolean, nullable=False),
     UniqueConstraint("source", "source_version", "question", "content", name="one_purchase_each"),
     Index("purchases_by_lease", "lease"),
 )

@@ -1,32 +1,34 @@
-"""The end of a purchase, and the leases that say which server may bring it about."""
+"""The end of a purchase: by its verdict, or because its run gives it up."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
-from typing import Any
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, TypeAlias
 
 import sqlalchemy as sa
 from pydantic_core import from_json
 
 from oraclust.audit import Outcome
 from oraclust.errors import SourceFailed
-from oraclust.wire import MAX_BATCH, Block, Question, Reply, queries_in
+from oraclust.wire import Block, Question, Reply, queries_in, to_micros
 
-from ..sources import Answer, Failed
-from . import _runs
+from ..sources import Answer, Failed, Lost
+from . import _cache, _runs
 from ._books import Books
-from ._schema import cache, purchases
-from ._stored import as_document, from_document, to_text
-from ._values import Item, Lost, RunKey, Unsettled, Verdict
+from ._schema import purchases
+from ._stored import as_document, from_document
+from ._values import Interrupted, Item, RunKey, Stage, Unsettled, Verdict
 
-LEASE_SECONDS = 15.0
-"""How long a server may be silent before another takes over its purchases."""
+CANCELLED = "the question was cancelled, at no charge"
 
-_LOOK_AGAIN_SECONDS = 1.0
+_Final: TypeAlias = Answer | Failed | Lost | Interrupted
 
-_LEASED = sa.select(purchases).where(purchases.c.lease == sa.bindparam("lease"))
+_LEASED = sa.select(purchases).where(
+    purchases.c.lease == sa.bindparam("lease"),
+    purchases.c.key.in_(sa.bindparam("keys", expanding=True)),
+)
 _THIS = purchases.c.key == sa.bindparam("purchase")
 _CLOSE = purchases.delete().where(_THIS)
-_AMEND = purchases.update().where(_THIS)
+_RELEASE = purchases.update().where(_THIS).values(lease="")
 
 
 def post(
@@ -57,74 +59,90 @@ def post(
         supersedes=sent,
     )
     if not isinstance(question, Block):
-        value = to_text(answer.value)
-        books.insert(cache, (run.source, run.source_version, text, content, value, entry))
+        _cache.add(books, run, text, content, answer.value, entry)
 
 
 def settle(books: Books, lease: str, verdicts: Mapping[str, Verdict]) -> dict[Question, Reply]:
-    """Apply `verdicts` to the purchases that are still under `lease`, and return their replies."""
-    by_run = defaultdict(list)
-    for row in books.execute(_LEASED, {"lease": lease}):
-        by_run[row.run_id].append(row)
+    """Apply `verdicts` to those purchases that are still under `lease`. Return their replies."""
+    rows = books.execute(_LEASED, {"lease": lease, "keys": list(verdicts)})
+    return _apply(books, [(row, verdicts[row.key]) for row in rows])
 
+
+def cancel(books: Books, run: RunKey, *, abandon: bool) -> None:
+    """Void a run's queued purchases. Mark the others to be withdrawn, or `abandon` them as lost."""
+    ours = purchases.c.run_id == run.id
+    unsent, sent = Failed(CANCELLED), Lost("the question was abandoned, and is charged as lost")
+    _apply(
+        books,
+        [
+            (row, unsent if row.stage == Stage.QUEUED else sent)
+            for row in books.execute(sa.select(purchases).where(ours))
+            if abandon or row.stage == Stage.QUEUED
+        ],
+    )
+    due = sa.case((purchases.c.lease == "", 0), else_=purchases.c.expires)
+    books.execute(purchases.update().where(ours).values(cancelled=True, expires=due))
+
+
+def _apply(books: Books, judged: list[tuple[sa.Row[Any], Verdict]]) -> dict[Question, Reply]:
+    runs = {run_id: _runs.by_id(books, run_id).key for run_id in {row.run_id for row, _ in judged}}
+    totals = {run_id: Counter[str]() for run_id in runs}
     replies: dict[Question, Reply] = {}
     closed, released = [], []
-    for run_id, rows in by_run.items():
-        run, totals = _runs.by_id(books, run_id).key, Counter[str]()
-        for row in rows:
-            question = from_document(from_json(row.question))
-            if isinstance(verdict := verdicts[row.key], Unsettled):
-                released.append({"purchase": row.key, "trouble": verdict.reason})
-                if verdict.reason:
-                    replies[question] = SourceFailed(verdict.reason)
-                continue
-            closed.append({"purchase": row.key})
-            replies[question] = _conclude(books, run, row, question, verdict)
-            totals.update(held_queries=-queries_in(question), held_cost=-row.price)
-            if not isinstance(verdict, Failed):
-                totals.update(queries=queries_in(question), cost=row.price)
-        _runs.add(books, run, **totals)
-    if closed:
-        books.execute(_CLOSE, closed)
-    if released:
-        books.execute(_AMEND.values(lease="", expires=books.now + _LOOK_AGAIN_SECONDS), released)
+    for row, verdict in judged:
+        question = from_document(from_json(row.question))
+        if isinstance(verdict, Unsettled):
+            due = books.now + (min(verdict.wait, 1) if row.cancelled else verdict.wait)
+            state = {"stage": str(verdict.stage), "trouble": verdict.reason, "expires": due}
+            released.append({"purchase": row.key, **state})
+            if verdict.reason and verdict.stage == Stage.SENT:
+                replies[question] = SourceFailed(verdict.reason)
+            continue
+        closed.append({"purchase": row.key})
+        count, cost = queries_in(question), _cost(verdict, row.price)
+        _conclude(books, runs[row.run_id], row, question, verdict, cost)
+        totals[row.run_id].update(held_queries=-count, held_cost=-row.price)
+        if cost is not None:
+            totals[row.run_id].update(queries=count, cost=cost)
+        if isinstance(verdict, Answer):
+            replies[question] = verdict.value
+        elif not isinstance(verdict, Interrupted):
+            replies[question] = SourceFailed(verdict.reason)
+
+    for run_id, run in runs.items():
+        _runs.add(books, run, **totals[run_id])
+    for statement, rows in [(_CLOSE, closed), (_RELEASE, released)]:
+        if rows:
+            books.execute(statement, rows)
     return replies
 
 
+def _cost(verdict: _Final, price: int) -> int | None:
+    """Return the charge, or `None` if the purchase is void."""
+    if isinstance(verdict, Answer | Lost):
+        return price if verdict.cost is None else to_micros("a cost", verdict.cost)
+    return price if isinstance(verdict, Interrupted) and verdict.charged else None
+
+
 def _conclude(
-    books: Books, run: RunKey, row: sa.Row[Any], question: Question, verdict: Answer | Failed | Lost
-) -> Reply:
+    books: Books,
+    run: RunKey,
+    row: sa.Row[Any],
+    question: Question,
+    verdict: _Final,
+    cost: int | None,
+) -> None:
     if isinstance(verdict, Answer):
         item = Item(question, row.content)
-        post(books, run, row.request_id, item, row.question, verdict, row.price, row.entry)
-        return verdict.value
-    lost = isinstance(verdict, Lost)
+        post(books, run, row.request_id, item, row.question, verdict, cost or 0, row.entry)
+        return
+    details = {"question": as_document(question), "reason": verdict.reason}
     books.append(
         run,
-        Outcome.LOST if lost else Outcome.VOIDED,
-        {"question": as_document(question), "reason": verdict.reason},
+        Outcome.VOIDED if cost is None else Outcome.LOST,
+        details | ({"interrupted": True} if isinstance(verdict, Interrupted) else {}),
         request_id=row.request_id,
         quantity=queries_in(question),
-        cost=row.price if lost else 0,
+        cost=cost or 0,
         supersedes=row.entry,
     )
-    return SourceFailed(verdict.reason)
-
-
-def take_over(books: Books, source: str, lease: str, live: Collection[str]) -> dict[str, Question]:
-    """Renew the `live` leases, then move the source's expired purchases to `lease`, by key."""
-    ours, expires = purchases.c.source == source, books.now + LEASE_SECONDS
-    ageing = purchases.c.expires < books.now + LEASE_SECONDS * 2 / 3
-    books.execute(
-        purchases.update().where(ours, ageing, purchases.c.lease.in_(live)).values(expires=expires)
-    )
-    expired = books.execute(
-        sa.select(purchases.c.key, purchases.c.question, purchases.c.content)
-        .where(ours, purchases.c.expires <= books.now)
-        .order_by(purchases.c.expires)
-        .limit(MAX_BATCH)
-    ).all()
-    if expired:
-        claim = _AMEND.values(lease=lease, expires=expires, trouble="")
-        books.execute(claim, [{"purchase": key} for key, *_ in expired])
-    return {key: from_document(from_json(text), content) for key, text, content in expired}

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import NamedTuple, TypeAlias
 
 from oraclust.wire import Question, Reply
 
-from ..sources import Answer, Failed
+from ..sources import Answer, Failed, Lost
 
 
 class RunKey(NamedTuple):
@@ -37,6 +38,10 @@ class Run:
     cost: int
     held_queries: int
     held_cost: int
+    held_since: str = ""
+    """When the oldest open purchase was made."""
+    trouble: str = ""
+    """What holds up one of them."""
 
 
 class Item(NamedTuple):
@@ -65,6 +70,9 @@ class Batch:
     items: list[Item]
     price: int
     round: Round | None = None
+    cache_for: float | None = None
+    since: int | None = None
+    """For a batch that is waiting, the size of the log when it was first admitted."""
 
 
 @dataclass(frozen=True)
@@ -74,20 +82,46 @@ class Admission:
     replies: dict[Question, Reply] = field(default_factory=dict)
     reserved: Mapping[str, Question] = field(default_factory=dict)
     """New purchases by key, for the caller to send."""
+    size: int = 0
+    """Of the log."""
+
+
+class Stage(StrEnum):
+    """How far an open purchase has come."""
+
+    QUEUED = "queued"
+    """For certain, the source does not have it."""
+    SENT = "sent"
+    """It may."""
+    PENDING = "pending"
+    """It has said that it does."""
+
+
+class Orphan(NamedTuple):
+    """An open purchase that no server was attending to."""
+
+    item: Item
+    source_version: str
+    stage: Stage
+    cancelled: bool
 
 
 @dataclass(frozen=True)
-class Lost:
-    """The source may have charged, and there is no answer to be had."""
+class Interrupted:
+    """The server stopped before the answer came. Whoever is waiting may simply buy again."""
 
-    reason: str
+    charged: bool
+    reason: str = "the server stopped during the purchase"
 
 
 @dataclass(frozen=True)
 class Unsettled:
-    """The purchase stays open. `reason` is why its fate is in doubt, or empty if it is pending."""
+    """The purchase stays open at `stage`, to be looked up after `wait` seconds."""
 
+    stage: Stage
+    wait: float
     reason: str = ""
+    """Why the source could not be asked about it."""
 
 
-Verdict: TypeAlias = Answer | Failed | Lost | Unsettled
+Verdict: TypeAlias = Answer | Failed | Lost | Interrupted | Unsettled

@@ -7,9 +7,10 @@ from oraclust.errors import InvalidInput
 from oraclust.v1 import oracle_pb2 as pb
 
 from ..ledger import Limits, Round, Run
-from ..sources import Points, Source
+from ..sources import Answer, Points, Source
 
 _CHUNK_BYTES = 2_000_000
+_LONGEST_REASON = 1000
 _MAX_DETAILS_BYTES = 8192  # what a caller may put into one entry
 
 
@@ -26,6 +27,8 @@ def source(name: str, source: Source, price: int) -> pb.Source:
         slow=source.slow,
         pairs_only=source.pairs_only,
         dimension=source.dimension,
+        kind=source.kind,
+        metered=source.metered,
     )
 
 
@@ -53,9 +56,32 @@ def run(run: Run, currency: str) -> pb.Run:
             cost_micros=run.cost,
             held_queries=run.held_queries,
             held_cost_micros=run.held_cost,
+            held_since=run.held_since,
+            trouble=run.trouble,
         ),
         currency=currency,
     )
+
+
+def response(
+    request_id: str, questions: list[wire.Question], replies: dict[wire.Question, wire.Reply]
+) -> pb.QueryResponse:
+    """Encode the replies so far."""
+    message = pb.QueryResponse(request_id=request_id)
+    wire.encode_replies(questions, replies, into=message)
+    return message
+
+
+def correction(request: pb.CorrectAnswerRequest) -> tuple[wire.Question, Answer | None, str]:
+    """Decode a correction's question, new answer and reason."""
+    if len(request.reason) > _LONGEST_REASON:
+        raise InvalidInput(f"a reason may have {_LONGEST_REASON:,} characters")
+    question = wire.decode_question(request.question)
+    if not request.HasField("answer"):
+        return question, None, request.reason
+    if not isinstance(value := wire.decode_reply(request.answer), str | int | None):
+        raise InvalidInput("a correction is a label, true or false, or cannot_say")
+    return question, Answer(value), request.reason
 
 
 def limits(message: pb.Limits) -> Limits:

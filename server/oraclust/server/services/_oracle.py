@@ -1,7 +1,8 @@
 """`oraclust.v1.OracleService`."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
 
 from structlog.typing import FilteringBoundLogger
 
@@ -27,10 +28,12 @@ class OracleService:
     async def Query(self, requests: AsyncIterator[pb.QueryRequest], context: Context) -> None:
         slots, writing = asyncio.Semaphore(_BATCHES_AT_ONCE), asyncio.Lock()
 
-        async def respond(request: pb.QueryRequest) -> None:
-            response = await self._respond(request)
+        async def write(response: pb.QueryResponse) -> None:
             async with writing:
                 await context.write(response)
+
+        async def respond(request: pb.QueryRequest) -> None:
+            await write(await self._respond(request, write))
             slots.release()
 
         async with asyncio.TaskGroup() as batches:
@@ -38,8 +41,10 @@ class OracleService:
                 await slots.acquire()
                 batches.create_task(respond(request))
 
-    async def _respond(self, request: pb.QueryRequest) -> pb.QueryResponse:
-        response = pb.QueryResponse(request_id=request.request_id)
+    async def _respond(
+        self, request: pb.QueryRequest, write: Callable[[pb.QueryResponse], Awaitable[None]]
+    ) -> pb.QueryResponse:
+        """Return the last response to a request, and `write` those in which some are pending."""
         log = self.log.bind(run=request.run[:200], request_id=request.request_id[:200])
         try:
             questions = wire.decode_questions(request)
@@ -47,14 +52,16 @@ class OracleService:
             batch = await self._oracle.prepare(
                 PRINCIPAL, request.run, request.request_id, questions, round
             )
-            if not request.validate_only:
-                replies = await self._oracle.answer(batch)
-                wire.encode_replies(map(replies.__getitem__, questions), into=response)
+            if request.validate_only:
+                return pb.QueryResponse(request_id=request.request_id)
+            response = partial(_messages.response, request.request_id, questions)
+            replies = await self._oracle.answer(batch, lambda some: write(response(some)))
             log.info("batch served", questions=len(questions))
+            return response(replies)
         except Exception as error:
-            response.failure.CopyFrom(wire.encode_failure(for_caller(error, log)))
-            log.info("batch failed", reason=response.failure.message)
-        return response
+            failure = wire.encode_failure(for_caller(error, log))
+            log.info("batch failed", reason=failure.message)
+            return pb.QueryResponse(request_id=request.request_id, failure=failure)
 
     @rpc
     async def ListSources(
@@ -102,6 +109,22 @@ class OracleService:
         limits = _messages.limits(request.limits)
         run = await self._oracle.limit_run(PRINCIPAL, request.name, limits)
         return pb.UpdateRunResponse(run=_messages.run(run, self._ledger.currency))
+
+    @rpc
+    async def CancelQuestions(
+        self, request: pb.CancelQuestionsRequest, context: Context
+    ) -> pb.CancelQuestionsResponse:
+        before, after = await self._oracle.cancel(PRINCIPAL, request.run, abandon=request.abandon)
+        charged, pending = after.queries - before.queries, after.held_queries
+        withdrawn = max(0, before.held_queries - charged - pending)
+        return pb.CancelQuestionsResponse(withdrawn=withdrawn, charged=charged, pending=pending)
+
+    @rpc
+    async def CorrectAnswer(
+        self, request: pb.CorrectAnswerRequest, context: Context
+    ) -> pb.CorrectAnswerResponse:
+        await self._oracle.correct(PRINCIPAL, request.source, *_messages.correction(request))
+        return pb.CorrectAnswerResponse()
 
     @rpc
     async def StartRecovery(

@@ -1,19 +1,24 @@
 """Where answers come from. Caching, budgets, retries and audit are the server's, not a source's."""
 
-from ._bandit import BanditSettings
-from ._file import FileSettings, FileSource
+from ._file import FileSource
+from ._reports import Answer, Busy, Failed, Lost, Pending, Rejected, Report
+from ._secrets import blanked
 from ._settings import SourceSettings
-from ._source import Answer, Failed, Pending, Points, Report, Source
+from ._showing import ShowingSource
+from ._source import Points, Source
 
 __all__ = [
     "Answer",
-    "BanditSettings",
+    "Busy",
     "Failed",
-    "FileSettings",
     "FileSource",
+    "Lost",
     "Pending",
     "Points",
+    "Rejected",
     "Report",
+    "ShowingSource",
     "Source",
     "SourceSettings",
+    "blanked",
 ]

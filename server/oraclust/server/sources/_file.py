@@ -4,17 +4,17 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from hashlib import blake2b, sha256
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from oraclust.errors import InvalidInput
 from oraclust.tables import Table, read_table
-from oraclust.wire import MAX_LABEL_BYTES, Money, Question, Value, check_ids, items_of
+from oraclust.wire import MAX_LABEL_BYTES, Money, Question, Value, items_of
 
+from ._reports import Answer
+from ._rows import RowSource
 from ._settings import SourceSettings
-from ._source import Answer, Points, Source
+from ._source import Points, Source
 
 
 class FileSettings(SourceSettings):
@@ -32,7 +32,7 @@ class FileSettings(SourceSettings):
         return source
 
 
-class FileSource(Source):
+class FileSource(RowSource):
     """Answers from a table's label column. An empty label is "cannot say".
 
     An item's content is its label and its other cells, so an edit voids that item's cached answers
@@ -45,30 +45,20 @@ class FileSource(Source):
     def __init__(
         self, table: Table, label_column: str, id_column: str | None = None, price: Money = 0
     ) -> None:
-        self.label_column, self.id_column, self.price = label_column, id_column, price
+        self.label_column, self.price = label_column, price
         if id_column is not None and table.column(id_column) == table.column(label_column):
             raise InvalidInput(f"the column {label_column!r} cannot be both the id and the label")
-        self.size = len(table)
-        self._name = Path(table.name).name
-        self._ids = table.ids(id_column)
-        self._rows = {item: row for row, item in enumerate(self._ids)}
         self._labels = table.labels(label_column)
-        check_ids(self._ids)
+        features = table.features(besides=[id_column, label_column])
+        super().__init__(table, id_column, features)
         if long := [x for x in set(self._labels) if len(str(x).encode()) > MAX_LABEL_BYTES]:
             raise InvalidInput(
                 f"{table.name}, row {self._labels.index(long[0])} (from 0): "
                 f"the label has more than {MAX_LABEL_BYTES} bytes"
             )
-
-        self._features = table.features(besides=[id_column, label_column])
-        self._why_no_points = ""
-        self._cells: NDArray[Any]
-        try:
-            self._cells = table.numbers(self._features)
-        except InvalidInput as error:  # text, say: the labels still serve the caller's own points
-            self._why_no_points = str(error)
-            self._cells = table.digests(self._features)
-        self.revision = self._fingerprint(self._ids)
+        points = self._points
+        self._cells = points.values if isinstance(points, Points) else table.digests(features)
+        self.revision = self._fingerprint(self.ids)
 
     async def ask(self, questions: Mapping[str, Question]) -> dict[str, Answer]:
         return {key: Answer(self._answer(question)) for key, question in questions.items()}
@@ -77,18 +67,11 @@ class FileSource(Source):
         cells, labels = self._cells, self._labels
         return [
             blake2b(cells[row].tobytes() + repr(labels[row]).encode(), digest_size=8).hexdigest()
-            for row in self._find(ids)
+            for row in self.rows(ids)
         ]
 
     async def fingerprint(self, ids: Sequence[str]) -> str:
-        return (
-            self.revision if ids == self._ids else await asyncio.to_thread(self._fingerprint, ids)
-        )
-
-    async def points(self) -> Points:
-        if self._why_no_points:
-            raise InvalidInput(f"the source cannot supply points: {self._why_no_points}")
-        return Points(self._ids, self._features, self._cells)
+        return self.revision if ids == self.ids else await asyncio.to_thread(self._fingerprint, ids)
 
     def _answer(self, question: Question) -> Value:
         if isinstance(question, str):
@@ -97,17 +80,7 @@ class FileSource(Source):
         return None if first is None or second is None else first == second
 
     def _fingerprint(self, ids: Sequence[str]) -> str:
-        rows = self._find(ids)
+        rows = self.rows(ids)
         digest = sha256(np.take(self._cells, rows, axis=0).data)
         digest.update(repr([ids, [self._labels[row] for row in rows]]).encode())
         return digest.hexdigest()
-
-    def _find(self, ids: Sequence[str]) -> list[int]:
-        try:
-            return list(map(self._rows.__getitem__, ids))
-        except KeyError as error:
-            where = f"its column {self.id_column!r}" if self.id_column else "row numbers from 0"
-            raise InvalidInput(
-                f"unknown id {error.args[0]!r}: the ids of {self._name} are {where}, "
-                f"such as {self._ids[0]!r}"
-            ) from None

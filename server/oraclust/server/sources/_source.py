@@ -2,40 +2,17 @@
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
 from hashlib import sha256
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from oraclust.errors import InvalidInput
-from oraclust.wire import Money, Question, Value
+from oraclust.wire import MAX_BATCH, Money, Question
 
-
-class Answer(NamedTuple):
-    """A label, a verdict on a pair, a block's mean, or `None` for "cannot say". It is charged."""
-
-    value: Value
-    reference: str = ""
-    """The vendor's own name for the work."""
-    annotator: str = ""
-
-
-@dataclass(frozen=True)
-class Failed:
-    """No answer, and for certain no charge. Callers and the audit log both see `reason`."""
-
-    reason: str
-
-
-@dataclass(frozen=True)
-class Pending:
-    """The source has the question and is still at work. The server will look it up again."""
-
-
-Report: TypeAlias = Answer | Failed | Pending
+from ._reports import Report
 
 
 class Points(NamedTuple):
@@ -55,6 +32,27 @@ class Source(ABC):
     price: Money = 0
     """Of one query."""
 
+    metered = False
+    """Whether each answer states its cost. `price` is then the most, and twice that for a pair."""
+
+    label_set: Sequence[str | int] | None = None
+    """If set, any other label is refused."""
+
+    cache_for: float | None = None
+    """Seconds for which other runs may use an answer. `None` is for ever."""
+
+    batch_size = MAX_BATCH
+    """The most questions or keys in one call."""
+    max_concurrent = 16
+    """The most calls at once."""
+    max_per_minute: float | None = None
+    """The most questions that it is sent."""
+    poll_every = 1.0
+    """Seconds between look-ups of a pending question."""
+
+    secrets: Collection[str] = ()
+    """Text that the server blanks out of whatever the source says."""
+
     instant = False
     """Whether asking is immediate, and has no cost or effect outside. Such a source is read before
     the ledger is consulted, which saves a commit. It is still charged only for new answers.
@@ -71,6 +69,8 @@ class Source(ABC):
     `points` give the arms' ids, with no features.
     """
 
+    kind = ""
+    """Its kind in a configuration."""
     id_column: str | None = None
     label_column: str | None = None
     size: int | None = None
@@ -87,8 +87,8 @@ class Source(ABC):
     async def ask(self, questions: Mapping[str, Question]) -> Mapping[str, Report]:
         """Answer `questions`, each under its key. A vendor should charge once for a key.
 
-        If this raises, or leaves a key out, those purchases are in doubt: see `look_up`. The
-        server sets no time limit, since an answer may take days: the source sets its own.
+        If this leaves a key out, or raises anything but `Rejected`, those purchases are in doubt:
+        see `look_up`. The server sets no time limit, so the source sets its own.
         """
 
     async def look_up(self, keys: Sequence[str]) -> Mapping[str, Report] | None:
@@ -97,6 +97,21 @@ class Source(ABC):
         `None` means that the source cannot tell. If it has a price, they are then charged as lost.
         """
         return None
+
+    async def cancel(self, keys: Sequence[str]) -> Mapping[str, Report] | None:
+        """Withdraw what can be, and report it as `Failed`. Otherwise this is like `look_up`.
+
+        It should also bar the keys that have not arrived. `None` means that it cannot withdraw.
+        """
+        return None
+
+    async def check(self) -> str:
+        """Test the connection without buying or creating anything, and say what was found."""
+        return "ready" if self.size is None else f"{self.size:,} items"
+
+    async def close(self) -> None:
+        """Let go of connections. The source may be used again later, in another event loop."""
+        return
 
     async def contents(self, ids: Sequence[str]) -> list[str]:
         """Return for each item a short digest of all that its answer depends on.

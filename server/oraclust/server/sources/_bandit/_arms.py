@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from oraclust.errors import InvalidInput
 from oraclust.wire import MAX_NUMBERS, Block, Question, check_ids
 
-from .._source import Points, Report, Source
+from .._reports import Report
+from .._source import Points, Source
 
 Floats: TypeAlias = NDArray[np.float64]
 

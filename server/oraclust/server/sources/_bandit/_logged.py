@@ -6,7 +6,7 @@ import numpy as np
 
 from oraclust.wire import Block
 
-from .._source import Answer, Failed, Report
+from .._reports import Answer, Failed, Report
 from ._arms import Arms, Floats
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from oraclust.errors import InvalidInput
 from oraclust.wire import Block
 
-from .._source import Answer
+from .._reports import Answer
 from ._arms import Arms, Floats
 
 Noise: TypeAlias = Literal["gaussian", "bounded", "bernoulli"]

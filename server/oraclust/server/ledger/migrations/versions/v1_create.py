@@ -28,6 +28,8 @@ def upgrade() -> None:
         *_numbers("queries", "cached", "cost", "held_queries", "held_cost"),
         sa.Column("inputs", sa.Text),
         sa.Column("fingerprint", sa.Text),
+        sa.Column("seed", sa.BigInteger),
+        sa.Column("heeded", sa.BigInteger),
         sa.Column("result", sa.Text),
         sa.UniqueConstraint("principal", "name", name="runs_by_name"),
     )
@@ -56,9 +58,19 @@ def upgrade() -> None:
     cache_key = ("source", "source_version", "question", "content")
     op.create_table(
         "cache",
-        *_texts(*cache_key, "answer"),
+        *_texts(*cache_key),
+        *_numbers("run_id"),
+        *_texts("answer"),
         *_numbers("entry"),
-        sa.PrimaryKeyConstraint(*cache_key),
+        sa.Column("time", sa.Double, nullable=False),
+        sa.PrimaryKeyConstraint(*cache_key, "run_id"),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "corrections",
+        *_texts("source", "source_version", "question"),
+        *_numbers("entry"),
+        sa.PrimaryKeyConstraint("source", "source_version", "question", "entry"),
         sqlite_with_rowid=False,
     )
     op.create_table(
@@ -70,7 +82,8 @@ def upgrade() -> None:
         *_numbers("price", "entry"),
         *_texts("lease"),
         sa.Column("expires", sa.Double, nullable=False),
-        *_texts("trouble"),
+        *_texts("trouble", "stage"),
+        sa.Column("cancelled", sa.Boolean, nullable=False),
         sa.UniqueConstraint(*cache_key, name="one_purchase_each"),
         sa.Index("purchases_by_lease", "lease"),
     )

@@ -1,0 +1,42 @@
+"""What the sources that are built on a file of items have in common."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from oraclust.errors import InvalidInput
+from oraclust.tables import Table
+from oraclust.wire import check_ids
+
+from ._source import Points, Source
+
+
+class RowSource(Source):
+    """Its items are the rows of `table`. If `features` are all numbers, they are its points."""
+
+    def __init__(self, table: Table, id_column: str | None, features: Sequence[str]) -> None:
+        self.id_column, self.size = id_column, len(table)
+        self.ids = table.ids(id_column)
+        check_ids(self.ids)
+        self._name = Path(table.name).name
+        self._rows = {item: row for row, item in enumerate(self.ids)}
+        self._points: Points | InvalidInput
+        try:
+            self._points = Points(self.ids, features, table.numbers(features))
+        except InvalidInput as error:  # text, say: the answers still serve the caller's own points
+            self._points = error
+
+    async def points(self) -> Points:
+        if isinstance(self._points, InvalidInput):
+            raise InvalidInput(f"the source cannot supply points: {self._points}")
+        return self._points
+
+    def rows(self, ids: Sequence[str]) -> list[int]:
+        """Return each item's row, or raise `InvalidInput`."""
+        try:
+            return list(map(self._rows.__getitem__, ids))
+        except KeyError as error:
+            where = f"its column {self.id_column!r}" if self.id_column else "row numbers from 0"
+            raise InvalidInput(
+                f"unknown id {error.args[0]!r}: the ids of {self._name} are {where}, "
+                f"such as {self.ids[0]!r}"
+            ) from None
