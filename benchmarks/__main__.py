@@ -5,7 +5,7 @@ import os
 import platform
 from pathlib import Path
 
-from . import arm_failures, arms, certified, commands, fooling, hull, margins, service
+from . import arm_failures, arms, certified, commands, fooling, hull, margins, service, sources
 
 SUITES = {
     "certified": certified.figures,
@@ -19,6 +19,7 @@ SUITES = {
     "arm-failures": arm_failures.figures,
     "arm-sweeps": arms.sweeps,
     "service": service.figures,
+    "sources": sources.figures,
     "commands": commands.figures,
 }
 

@@ -4,7 +4,7 @@ import inspect
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest.register_assert_rewrite("tests.books")
+pytest.register_assert_rewrite("tests.books", "oraclust.testing")
 pytest_plugins = ["tests.postgres", "tests.processes"]
 
 settings.register_profile(

@@ -6,11 +6,14 @@ import pkgutil
 import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 
 import oraclust.recovery
+from oraclust.client import connect
+from oraclust.server import serve_in_background
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -48,3 +51,16 @@ def test_the_tests_that_the_manual_names_exist():
     code = "".join(path.read_text() for path in ROOT.glob("tests/recovery/*.py"))
     assert len(named) > 10
     assert [name for name in named if f"def {name}(" not in code] == []
+
+
+def test_each_sources_configuration_opens(tmp_path, monkeypatch):
+    page = (ROOT / "docs/sources.md").read_text()
+    subprocess.run([sys.executable, "-c", EXAMPLE.findall(page)[0]], cwd=tmp_path, check=True)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LABEL_STUDIO_API_KEY", "a-token")
+    blocks = re.findall(r"^```toml\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
+    sources = {str(n): tomllib.loads(b)["sources"]["tickets"] for n, b in enumerate(blocks)}
+
+    with serve_in_background({"sources": sources}) as server, connect(server.address) as client:
+        assert {s.kind for s in client.sources()} == {"file", "sql", "label-studio", "http", "llm"}
+        assert {tuple(client.points(name).features) for name in sources} == {("x", "y")}

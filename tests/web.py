@@ -131,3 +131,16 @@ def opened(folder, settings, **overrides):
         connect(server.address, retry_for=0) as client,
     ):
         yield client, client.open_run("run", source="s", max_cost=1000)
+
+
+@contextmanager
+def buying(folder, respond, **settings):
+    """Like `opened`, on an `http` source whose vendor is `respond`."""
+    with serving(respond) as url, opened(folder, http_settings(folder, url, **settings)) as both:
+        yield both
+
+
+def configure(folder, settings, listen="127.0.0.1:0"):
+    """Write an oraclust.toml with the source "s"."""
+    keys = "".join(f"{key} = {json.dumps(value)}\n" for key, value in settings.items())
+    (folder / "oraclust.toml").write_text(f'listen = "{listen}"\n[sources.s]\n{keys}')

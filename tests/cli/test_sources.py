@@ -5,15 +5,13 @@ import time
 
 import pytest
 
-from tests.web import CountingVendor, http_settings, serving
+from tests.web import CountingVendor, configure, http_settings, serving
 
 
 @pytest.fixture
 def vendor(tmp_path):
     with serving(vendor := CountingVendor()) as url:
-        settings = http_settings(tmp_path, url, features=["x"]).items()
-        keys = "".join(f"{key} = {json.dumps(value)}\n" for key, value in settings)
-        (tmp_path / "oraclust.toml").write_text(f"[sources.s]\n{keys}")
+        configure(tmp_path, http_settings(tmp_path, url, features=["x"]))
         yield vendor
 
 
@@ -45,9 +43,7 @@ def test_a_correction_reaches_the_same_command(oraclust, tmp_path, vendor):
 
 def test_cancel_needs_no_running_server(oraclust, vendor):
     vendor.delay = 86_400
-    recover = oraclust.start(
-        *["recover", "--source", "s", "--max-cost", "1", "--run", "r", "--batch-size", "3"]
-    )
+    recover = oraclust.start("recover", "--source=s", "--max-cost=1", "--run=r", "--batch-size=3")
     while not vendor.billed():
         time.sleep(0.01)
     recover.kill()

@@ -12,7 +12,16 @@ from oraclust.errors import InvalidInput, SourceFailed, Unavailable
 from oraclust.v1 import oracle_pb2, oracle_pb2_grpc
 from tests.books import outcomes
 from tests.processes import free_address
-from tests.web import CountingVendor, Response, http_settings, ledger_in, opened, serving
+from tests.web import (
+    CountingVendor,
+    Response,
+    buying,
+    configure,
+    http_settings,
+    ledger_in,
+    opened,
+    serving,
+)
 
 DAYS = 3 * 86_400
 MANY = dict.fromkeys(map(str, range(12)), "other")
@@ -52,10 +61,7 @@ def test_rate_and_concurrency_are_limited_across_runs(tmp_path, meanwhile):
 
 def test_questions_stay_pending_while_both_sides_restart(oraclust, tmp_path):
     with serving(vendor := CountingVendor(DAYS)) as url:
-        settings = http_settings(tmp_path, url, features=["x"]).items()
-        keys = "".join(f"{key} = {json.dumps(value)}\n" for key, value in settings)
-        address = free_address()
-        (tmp_path / "oraclust.toml").write_text(f'listen = "{address}"\n[sources.s]\n{keys}')
+        configure(tmp_path, http_settings(tmp_path, url, features=["x"]), address := free_address())
         command = f"recover --server {address} --source s --run r --max-cost 1 --json".split()
         processes = oraclust.serve()[0], oraclust.start(*command, "--batch-size", 4)
         until(lambda: any(path == "/lookup" for path, _ in vendor.calls))
@@ -136,7 +142,7 @@ def test_an_outage_is_shown_and_waited_out_while_a_question_is_pending(tmp_path,
             return {"replies": [reply | {"status": "pending"} for reply in replies]}
         return Response(500) if down else {"replies": replies}
 
-    with serving(respond) as url, opened(tmp_path, http_settings(tmp_path, url)) as (_, run):
+    with buying(tmp_path, respond) as (_, run):
         waiter = meanwhile(run.labels, ["a"])
         until(lambda: "replied 500" in run.usage().trouble)
         down = False
@@ -149,7 +155,7 @@ def test_a_pending_question_that_fails_is_not_bought_again_unasked(tmp_path):
         status = "pending" if path == "/questions" else "answered"
         return {"replies": [{"key": key, "status": status, "answer": "spam"} for key in keys]}
 
-    with serving(respond) as url, opened(tmp_path, http_settings(tmp_path, url)) as (_, run):
+    with buying(tmp_path, respond) as (_, run):
         with pytest.raises(SourceFailed, match="spam"):
             run.labels(["a"])
     assert outcomes(ledger_in(tmp_path)) == ["sent", "lost"]
@@ -162,7 +168,7 @@ def test_stopping_during_a_rate_limit_releases_what_was_never_sent(tmp_path, mea
         calls.append(call)
         return Response(429, "", [("Retry-After", "86400")])
 
-    with serving(respond) as url, opened(tmp_path, http_settings(tmp_path, url)) as (_, run):
+    with buying(tmp_path, respond) as (_, run):
         waiter = meanwhile(run.labels, ["a"])
         until(lambda: calls)
     assert isinstance(waiter.exception(), Unavailable | ValueError)

@@ -13,7 +13,16 @@ from oraclust.errors import InvalidInput, SourceFailed
 from oraclust.server import check_sources, open_source
 from tests.books import audited, outcomes
 from tests.processes import free_address
-from tests.web import LABELS, CountingVendor, Response, http_settings, ledger_in, opened, serving
+from tests.web import (
+    LABELS,
+    CountingVendor,
+    Response,
+    buying,
+    http_settings,
+    ledger_in,
+    opened,
+    serving,
+)
 
 MANY = {str(n): LABELS[n % 3] for n in range(240)}
 
@@ -24,10 +33,7 @@ def charged(folder):
 
 
 def test_only_the_shown_columns_leave(tmp_path):
-    with (
-        serving(vendor := CountingVendor()) as url,
-        opened(tmp_path, http_settings(tmp_path, url)) as (_, run),
-    ):
+    with buying(tmp_path, vendor := CountingVendor()) as (_, run):
         assert run.labels(["a"]) == ["billing"]
     ((path, body),) = vendor.calls
     (question,) = body["questions"]
@@ -81,7 +87,7 @@ def test_a_question_that_arrives_after_it_was_voided_is_barred(tmp_path):
     def respond(path, body, _):
         return stuck.append(body) if path == "/questions" else vendor(path, body)
 
-    with serving(respond) as url, opened(tmp_path, http_settings(tmp_path, url)) as (_, run):
+    with buying(tmp_path, respond) as (_, run):
         with pytest.raises(SourceFailed, match="Nothing was charged"):
             run.labels(["a"])
     vendor("/questions", stuck[0])
@@ -97,7 +103,7 @@ def test_retry_after_is_honoured(tmp_path, status, as_date):
         wait = formatdate(time.time() + 2, usegmt=True) if as_date else "1"
         return vendor(path, body) if times[1:] else Response(status, "", [("Retry-After", wait)])
 
-    with serving(respond) as url, opened(tmp_path, http_settings(tmp_path, url)) as (_, run):
+    with buying(tmp_path, respond) as (_, run):
         assert run.labels(["a"]) == ["billing"]
     assert len(times) == 2
     assert times[1] - times[0] >= 0.99
@@ -121,7 +127,7 @@ def test_one_bad_reply_costs_no_other_and_is_not_cached(tmp_path, replies, outco
         bad = [reply | {"key": first["key"]} for reply in replies]
         return {"replies": [*bad, 7, {"key": []}, *rest] if rest else [first]}
 
-    with serving(respond) as url, opened(tmp_path, http_settings(tmp_path, url)) as (_, run):
+    with buying(tmp_path, respond) as (_, run):
         with pytest.raises(SourceFailed, match=message):
             run.labels(["a", "b"])
         assert run.labels(["a", "b"]) == ["billing", "outage"]

@@ -9,7 +9,7 @@ import numpy as np
 
 from oraclust.errors import InvalidInput
 from oraclust.tables import Table, read_table
-from oraclust.wire import MAX_LABEL_BYTES, Money, Question, Value, items_of
+from oraclust.wire import MAX_LABEL_BYTES, Question, Value, items_of
 
 from ._reports import Answer
 from ._rows import RowSource
@@ -23,19 +23,20 @@ class FileSettings(SourceSettings):
     path: Path
     label_column: str
     id_column: str | None = None
+    features: list[str] | None = None
     pairs_only: bool = False
 
     def open(self, folder: Path) -> Source:
         table = read_table(folder / self.path)
-        source = FileSource(table, self.label_column, self.id_column, self.price)
-        source.pairs_only = self.pairs_only
+        source = FileSource(table, self.label_column, self.id_column, self.features)
+        source.price, source.pairs_only = self.price, self.pairs_only
         return source
 
 
 class FileSource(RowSource):
     """Answers from a table's label column. An empty label is "cannot say".
 
-    An item's content is its label and its other cells, so an edit voids that item's cached answers
+    An item's content is its label and its features, so an edit voids that item's cached answers
     and no others. The file's path is no part of the version: it can move, or grow.
     """
 
@@ -43,13 +44,19 @@ class FileSource(RowSource):
     instant = True
 
     def __init__(
-        self, table: Table, label_column: str, id_column: str | None = None, price: Money = 0
+        self,
+        table: Table,
+        label_column: str,
+        id_column: str | None = None,
+        features: Sequence[str] | None = None,
     ) -> None:
-        self.label_column, self.price = label_column, price
+        self.label_column = label_column
         if id_column is not None and table.column(id_column) == table.column(label_column):
             raise InvalidInput(f"the column {label_column!r} cannot be both the id and the label")
         self._labels = table.labels(label_column)
-        features = table.features(besides=[id_column, label_column])
+        features = features or table.features(besides=[id_column, label_column])
+        if table.column(label_column) in map(table.column, features):
+            raise InvalidInput(f"the column {label_column!r} holds the labels, so it is no feature")
         super().__init__(table, id_column, features)
         if long := [x for x in set(self._labels) if len(str(x).encode()) > MAX_LABEL_BYTES]:
             raise InvalidInput(

@@ -8,7 +8,7 @@ from itertools import count
 from typing import Any
 
 import httpx
-from pydantic import BaseModel
+from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
 from oraclust.errors import SourceFailed
 
@@ -29,9 +29,11 @@ class Project(BaseModel):
 
 
 class Annotation(BaseModel):
-    completed_by: Any = None
-    was_cancelled: bool = False
-    result: list[dict[str, Any]] | None = None
+    user: int | None = Field(
+        validation_alias=AliasChoices(AliasPath("completed_by", "id"), "completed_by")
+    )
+    was_cancelled: bool
+    result: list[dict[str, Any]] | None
 
 
 class Task(BaseModel):
@@ -94,8 +96,7 @@ class Api:
         params = {
             "project": project.id,
             "query": json.dumps({"filters": filters, "ordering": ["tasks:id"]}),
-            "fields": "all",
-            "include": "id,data,annotations",
+            "fields": "all",  # and no `include`, which would strip the annotations' fields too
             "resolve_uri": "false",
             "page_size": _PAGE,
         }

@@ -75,7 +75,7 @@ class Form:
         ranked = Counter(filter(None, (_vote(a, control) for a in annotations))).most_common(2)
         leaders = [choice for choice, votes in ranked if votes == ranked[0][1]]
         value = self.choices.get(leaders[0], leaders[0]) if len(leaders) == 1 else None
-        users = sorted({f"user {annotation.completed_by}" for annotation in annotations})
+        users = sorted({f"user {annotation.user}" for annotation in annotations})
         return Answer(value, f"task {tasks[0].id}", ", ".join(users))
 
     def _fields(self) -> dict[str, tuple[int, str]]:
