@@ -105,3 +105,22 @@ def interrupt_in_round(number):
             raise KeyboardInterrupt
 
     return on_progress
+
+
+def test_a_number_is_refused_until_the_type_of_the_sources_labels_is_known(client):
+    with pytest.raises(InvalidInput, match="may or may not be text"):
+        client.correct("s", 5, "1")
+
+
+def test_a_recovery_that_a_correction_has_overtaken_cannot_join_the_new_one(client):
+    run, newer = client.open_run("run", source="s"), []
+
+    def overtake(progress):
+        if progress.rounds == 2:
+            first = next(e for e in client.entries() if e.outcome == "bought")
+            client.correct("s", first.details["question"]["label"], 99)
+            newer.append(run.recover(**OPTIONS))
+
+    with pytest.raises(InvalidInput, match="started again"):
+        run.recover(**OPTIONS, on_progress=overtake)
+    assert run.recover(**OPTIONS).usage == newer[0].usage

@@ -202,12 +202,13 @@ async def test_runs_are_created_once_and_their_limits_change_one_at_a_time(ledge
 
 async def test_a_recovery_is_pinned_and_its_rounds_kept_in_order(ledger_url):
     async with with_run(ledger_url) as (ledger, run):
-        seed = await ledger.start_recovery(run, {"gamma": "1"}, {"k"}, "items", None, ["k"])
+        seed = await ledger.start_recovery(run, {"gamma": "1"}, {"k"}, False, "items", None, ["k"])
         for number in [10, 2, 2]:
             await purchase(ledger, batch(run, f"r{number}", "b", "a", round=Round(number, 7)))
 
         assert (
-            await ledger.start_recovery(run, {"gamma": "1"}, {"k"}, "items", None, ["new"]) == seed
+            await ledger.start_recovery(run, {"gamma": "1"}, {"k"}, False, "items", None, ["new"])
+            == seed
         )
         rounds = [(place, questions) for place, _, questions in await ledger.rounds(run)]
         assert rounds == [(Round(0), ["k"]), (Round(2, 7), ["b", "a"]), (Round(10, 7), ["b", "a"])]
@@ -215,9 +216,9 @@ async def test_a_recovery_is_pinned_and_its_rounds_kept_in_order(ledger_url):
             item.question for item in await ledger.cached(run, {"a", "z"}, None, pairs=False)
         } == {"a"}
         with pytest.raises(InvalidInput, match=r"gamma \(1 then, 2 now\)"):
-            await ledger.start_recovery(run, {"gamma": "2"}, {"k"}, "items", None, [])
+            await ledger.start_recovery(run, {"gamma": "2"}, {"k"}, False, "items", None, [])
         for _ in range(2):
-            await ledger.finish_recovery(run, {"labels_digest": "d"})
+            await ledger.finish_recovery(run, seed, {"labels_digest": "d"})
         assert [e.outcome for e in await ledger.entries("a", 0, 9, last=2)] == [
             "cached",
             "finished",

@@ -162,14 +162,40 @@ def test_a_pending_question_that_fails_is_not_bought_again_unasked(tmp_path):
 
 
 def test_stopping_during_a_rate_limit_releases_what_was_never_sent(tmp_path, meanwhile):
-    calls = []
-
-    def respond(*call):
-        calls.append(call)
+    def respond(*_):
         return Response(429, "", [("Retry-After", "86400")])
 
     with buying(tmp_path, respond) as (_, run):
         waiter = meanwhile(run.labels, ["a"])
-        until(lambda: calls)
+        until(lambda: "fewer calls" in run.usage().trouble)
     assert isinstance(waiter.exception(), Unavailable | ValueError)
     assert outcomes(ledger_in(tmp_path)) == ["sent", "voided"]
+
+
+def test_a_pending_question_survives_a_restart_against_the_wrong_vendor(tmp_path, meanwhile):
+    with buying(tmp_path, vendor := CountingVendor(DAYS)) as (_, run):
+        meanwhile(run.labels, ["a"])
+        until(lambda: len(vendor.calls) > 1)
+    with buying(tmp_path, CountingVendor()) as (_, run):
+        with pytest.raises(SourceFailed, match="does not know it"):
+            run.labels(["a"])
+    vendor.finish()
+    with buying(tmp_path, vendor) as (_, run):
+        until(lambda: run.usage().queries)
+    assert outcomes(ledger_in(tmp_path)) == ["sent", "bought"]
+
+
+def test_a_run_that_awaits_anothers_purchase_shares_it_unless_it_is_cancelled(tmp_path, meanwhile):
+    with buying(tmp_path, vendor := CountingVendor(DAYS), cache_for=0) as (client, run):
+        meanwhile(run.labels, ["a"])
+        until(vendor.billed)
+        kept, dropped = (
+            meanwhile(client.open_run(n, source="s", max_cost=1).labels, ["a"]) for n in "xy"
+        )
+        while not dropped.done():
+            client.cancel("y")
+            time.sleep(0.2)
+        vendor.finish()
+        assert kept.result() == ["billing"]
+    assert isinstance(dropped.exception(), SourceFailed)
+    assert len(vendor.billed()) == 1

@@ -147,16 +147,16 @@ def test_a_vendor_that_is_down_costs_nothing(tmp_path):
 @pytest.mark.parametrize("status", [200, 400, 401])
 def test_no_secret_is_repeated_even_if_the_vendor_echoes_it(tmp_path, status, capfd):
     def respond(path, body, headers):
-        heard.append(echo := f"{headers['Authorization']} {headers['X-Key']} {path}")
+        heard.append(echo := f"{headers['Authorization']} {headers['X-Key'][4:]} {path}")
         reply = {"key": body["questions"][0]["key"], "status": "failed", "reason": echo}
         return Response(status, {"replies": [reply]})
 
-    heard, secrets = [], {"token": "s3cret-1", "headers": {"X-Key": "s3cret-2"}}
+    heard, secrets = [], {"token": "s3cret-1", "headers": {"X-Key": "Key s3cret-2"}}
     with serving(respond) as url:
-        settings = http_settings(tmp_path, f"{url}?key=s3cret-3", **secrets)
+        settings = http_settings(tmp_path, f"{url}/s3cret-4?key=s3cret%2B3", **secrets)
         with opened(tmp_path, settings) as (_, run), pytest.raises(SourceFailed) as caught:
             run.labels(["a"])
-    assert heard == ["Bearer s3cret-1 s3cret-2 /questions?key=s3cret-3"]
+    assert heard == ["Bearer s3cret-1 s3cret-2 /s3cret-4/questions?key=s3cret%2B3"]
     assert "s3cret" not in f"{caught.value} {audited(ledger_in(tmp_path))} {capfd.readouterr()}"
 
 

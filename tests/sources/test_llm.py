@@ -65,7 +65,7 @@ def test_an_items_text_stays_data(tmp_path):
     [
         (completion('{"label": "spam"}'), "not one of the labels", "0.0003"),
         (completion("billing, I think"), "not one of the labels", "0.0003"),
-        (completion('{"label": "bi', "length"), "raise max_output_tokens", "0.0003"),
+        (completion('Not {"label": "other"}, but', "length"), "raise max_output_tokens", "0.0003"),
         (Response(200, "<html>"), "malformed", None),
         (Response(400, "too long"), "too long", "0"),
         (Response(401, "bad key sk-ab***"), "401 Unauthorized: check the token", "0"),
@@ -91,6 +91,16 @@ def test_a_model_that_keeps_failing_is_not_sent_the_whole_batch(tmp_path):
         with pytest.raises(SourceFailed):
             run.labels(list(MANY))
         assert run.usage().queries < 15
+
+
+def test_items_that_are_refused_one_by_one_do_not_starve_the_rest(tmp_path):
+    def respond(path, body, _):
+        return Response(400) if "billing" in body["messages"][1]["content"] else chat(path, body)
+
+    with asking(tmp_path, respond, labels=MANY, max_concurrent=1) as (_, run):
+        with pytest.raises(SourceFailed, match="400"):
+            run.labels(range(190, 203))
+        assert run.usage().queries == 3
 
 
 def test_an_overcharge_is_posted_in_full_and_suspends_the_source(tmp_path):

@@ -24,7 +24,9 @@ def cancel(
 ) -> None:
     """Withdraw a run's pending questions, and release the budget that they hold."""
     with buyer(server, config, ledger) as client:
-        done, trouble = client.cancel(run, abandon=abandon), client.usage(run).trouble
+        done, usage = client.cancel(run, abandon=abandon), client.usage(run)
+        known = usage.source in {source.name for source in client.sources()}
+    trouble = usage.trouble if known else f"no source is named {usage.source!r} any more"
     if as_json:
         print(json.dumps({"run": run, **done._asdict()}))
         return

@@ -6,8 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
-from ._audit import print_entries
 from ._connecting import embedded
+from ._entries import print_entries
 from ._progress import progress_bar
 from ._terminal import say
 

@@ -8,7 +8,7 @@ from threading import Thread
 
 from oraclust.client import Client
 from oraclust.recovery import OnProgress, Progress, Result
-from oraclust.server.sources import Answer
+from oraclust.server.sources import Answer, Rejected
 
 from ._keyboard import LEFT, Keyboard, Request
 from ._progress import state_of
@@ -71,7 +71,9 @@ class Interview:
                 said = command or self._hear(str(request.question))
                 if isinstance(said, Command):
                     command = said
-                request.reply.set_result(LEFT if isinstance(said, Command) else said)
+                    request.reply.set_exception(Rejected(LEFT))
+                else:
+                    request.reply.set_result(said)
         finally:
             self._keyboard.requests = None
         return command

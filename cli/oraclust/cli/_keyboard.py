@@ -6,10 +6,10 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import NamedTuple
 
-from oraclust.server.sources import Failed, Report, ShowingSource
+from oraclust.server.sources import Rejected, Report, ShowingSource
 from oraclust.wire import Question
 
-LEFT = Failed("the person at the keyboard left it unanswered")
+LEFT = "the person at the keyboard left it unanswered"
 
 
 class Request(NamedTuple):
@@ -30,6 +30,6 @@ class Keyboard(ShowingSource):
     async def ask(self, questions: Mapping[str, Question]) -> dict[str, Report]:
         ((key, question),) = questions.items()
         if (requests := self.requests) is None:
-            return {key: LEFT}
+            raise Rejected(LEFT)
         requests.put(request := Request(question, Future()))
         return {key: await asyncio.wrap_future(request.reply)}

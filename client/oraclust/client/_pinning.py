@@ -40,6 +40,7 @@ class Pinning:
         connection = self.core.connection
         request = pb.FinishRecoveryRequest(
             run=self.run,
+            seed=result.seed,
             software=f"oraclust {version('oraclust')}",
             guarantee=guarantee,
             labels_digest=await connection.compute(labels_digest, self.ids, result.labels.tolist()),

@@ -88,13 +88,14 @@ class _Remote:
         self._run, self._source = run, source
         self._inputs = inputs
         self._known_labels = {str(x): x for x in inputs.known.values() if x is not None}
-        self._round = 0
+        self._round = self._seed = 0
         self._rows: dict[str, int] = {}  # of the ids that have been asked about
 
     async def start(self) -> tuple[Recovery, Rounds]:
         """Return a machine that knows round 0, the cached answers, and the rounds to replay."""
         inputs, pairs = self._inputs, self._source.pairs_only
         seed, rounds = await self.pinning.start(await self._compute(inputs.pinned), inputs.seed)
+        self._seed = seed
         requests = chain.from_iterable(rounds.values())
         if asked := {i for r in requests for q in decode_questions(r) for i in items_of(q)}:
             self._rows = {item: row for row, item in enumerate(inputs.ids) if item in asked}
@@ -154,7 +155,7 @@ class _Remote:
 
     async def _gather(self, requests: Sequence[pb.QueryRequest], into: _Answers) -> None:
         for request in requests:
-            failure = None
+            failure, request.seed = None, self._seed
             replies: list[Any] = await self._connection.query(request)
             for question, reply in zip(decode_questions(request), replies, strict=True):
                 if isinstance(reply, OraclustError):

@@ -21,6 +21,8 @@ class Outcome(StrEnum):
     """The source may have charged for an answer that never arrived, so the run was charged."""
     REFUSED = "refused"
     """Questions were not sent, because they would have passed a limit."""
+    CANCELLED = "cancelled"
+    """A run asked for its pending questions to be withdrawn."""
     CORRECTED = "corrected"
     """An answer was replaced or withdrawn."""
     OPENED = "opened"

@@ -55,8 +55,8 @@ class Entry(google.protobuf.message.Message):
     request_id: builtins.str
     """The id of the batch that caused it, or empty."""
     outcome: builtins.str
-    """What happened: sent, bought, cached, voided, lost, refused, corrected, opened, limited,
-    started or finished. Readers should expect further words.
+    """What happened: sent, bought, cached, voided, lost, refused, cancelled, corrected, opened,
+    limited, started or finished. Readers should expect further words.
     """
     quantity: builtins.int
     """The number of queries or answers concerned."""

@@ -25,6 +25,7 @@ class QueryRequest(google.protobuf.message.Message):
     ROUND_FIELD_NUMBER: builtins.int
     VALIDATE_ONLY_FIELD_NUMBER: builtins.int
     ROOM_FIELD_NUMBER: builtins.int
+    SEED_FIELD_NUMBER: builtins.int
     request_id: builtins.str
     """Chosen by the caller, and unique within the run. A batch that is sent again under its id gets
     the answers posted the first time, and they are not counted again.
@@ -39,6 +40,8 @@ class QueryRequest(google.protobuf.message.Message):
     """Recorded with the round: the queries that the caller planned to have left, if it had a limit.
     A recovery sizes its check by this, so it is needed to retrace one.
     """
+    seed: builtins.int
+    """With a round: the recovery's seed. The batch is refused if the recovery has started again since."""
     @property
     def questions(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[oraclust.v1.question_pb2.Question]:
         """At most 5,000. If the budget cannot cover all that must be bought, none is."""
@@ -52,13 +55,16 @@ class QueryRequest(google.protobuf.message.Message):
         round: builtins.int | None = ...,
         validate_only: builtins.bool = ...,
         room: builtins.int | None = ...,
+        seed: builtins.int | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_room", b"_room", "_round", b"_round", "room", b"room", "round", b"round"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_room", b"_room", "_round", b"_round", "questions", b"questions", "request_id", b"request_id", "room", b"room", "round", b"round", "run", b"run", "validate_only", b"validate_only"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_room", b"_room", "_round", b"_round", "_seed", b"_seed", "room", b"room", "round", b"round", "seed", b"seed"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_room", b"_room", "_round", b"_round", "_seed", b"_seed", "questions", b"questions", "request_id", b"request_id", "room", b"room", "round", b"round", "run", b"run", "seed", b"seed", "validate_only", b"validate_only"]) -> None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_room", b"_room"]) -> typing.Literal["room"] | None: ...
     @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_round", b"_round"]) -> typing.Literal["round"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_seed", b"_seed"]) -> typing.Literal["seed"] | None: ...
 
 global___QueryRequest = QueryRequest
 
@@ -768,6 +774,7 @@ class FinishRecoveryRequest(google.protobuf.message.Message):
     SOFTWARE_FIELD_NUMBER: builtins.int
     GUARANTEE_FIELD_NUMBER: builtins.int
     LABELS_DIGEST_FIELD_NUMBER: builtins.int
+    SEED_FIELD_NUMBER: builtins.int
     run: builtins.str
     """The run's name."""
     software: builtins.str
@@ -776,6 +783,8 @@ class FinishRecoveryRequest(google.protobuf.message.Message):
     """SHA-256, in hex, of the compact UTF-8 JSON array [ids, labels], with each label as text and
     null for none.
     """
+    seed: builtins.int
+    """The recovery's seed. The result is refused if the recovery has started again since."""
     @property
     def guarantee(self) -> global___Guarantee:
         """What it showed."""
@@ -787,9 +796,11 @@ class FinishRecoveryRequest(google.protobuf.message.Message):
         software: builtins.str = ...,
         guarantee: global___Guarantee | None = ...,
         labels_digest: builtins.str = ...,
+        seed: builtins.int | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["guarantee", b"guarantee"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["guarantee", b"guarantee", "labels_digest", b"labels_digest", "run", b"run", "software", b"software"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_seed", b"_seed", "guarantee", b"guarantee", "seed", b"seed"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_seed", b"_seed", "guarantee", b"guarantee", "labels_digest", b"labels_digest", "run", b"run", "seed", b"seed", "software", b"software"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_seed", b"_seed"]) -> typing.Literal["seed"] | None: ...
 
 global___FinishRecoveryRequest = FinishRecoveryRequest
 

@@ -15,7 +15,7 @@ from oraclust.wire import (
     check_name,
 )
 
-from .buying import Buyer, OnWait, as_label, items_now, price_of
+from .buying import Buyer, OnWait, as_label, in_kind, items_now, price_of
 from .ledger import Batch, Ledger, Limits, Round, Run, RunKey
 from .sources import Answer, Source
 
@@ -94,7 +94,10 @@ class Oracle:
             raise InvalidInput("pulls are samples, not facts, so they cannot be corrected")
         _check_kinds(name, source, [question])
         if new and isinstance(question, str):
-            new = Answer(as_label(source, new.value))
+            new = Answer(label := as_label(source, new.value))
+            if source.label_set is None and label is not None:
+                sample = await self.ledger.nearest_label(name, source.version, str(label))
+                new = Answer(in_kind(label, sample))
         elif new and not isinstance(new.value, bool | None):
             raise InvalidInput("the answer about a pair is true or false")
         (item,) = await items_now(source, [question])
@@ -113,7 +116,9 @@ class Oracle:
         current = await items_now(source, [item.question for item in cached])
         known = [then.question for then, now in zip(cached, current, strict=True) if then == now]
         once = list(dict.fromkeys(known))
-        return await self.ledger.start_recovery(key, inputs, wanted, items, seed, once)
+        return await self.ledger.start_recovery(
+            key, inputs, wanted, source.pairs_only, items, seed, once
+        )
 
     async def _usable(self, principal: str, run: str) -> tuple[RunKey, Source]:
         if (key := self._keys.get((principal, run))) is None:

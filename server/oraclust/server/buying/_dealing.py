@@ -6,7 +6,7 @@ from itertools import islice
 from typing import TypeVar
 
 from ..ledger import CANCELLED, Interrupted, Orphan, Stage, Unsettled, Verdict
-from ..sources import Answer, Failed, Lost
+from ..sources import Failed, Lost
 from ._delivery import Delivery, Move, doubt
 from ._line import Closed, Line, Questions, Verdicts
 from ._subjects import is_current, price_of
@@ -15,7 +15,10 @@ from ._tracing import Silence, less, look_up, withdraw
 T = TypeVar("T")
 
 _FRUITLESS_CALLS = 5  # in a row, after which the rest of a batch is not sent
-_FORGOTTEN = Failed("the source does not have the question. Nothing was charged.")
+_MISSING = (
+    "the source had a pending question, and now does not know it. If its address or project has "
+    "changed, change that back. If the question was deleted, release it with `oraclust cancel`."
+)
 
 
 class Dealing:
@@ -37,7 +40,7 @@ class Dealing:
     async def adopt(self, orphans: Mapping[str, Orphan]) -> None:
         """Find out what became of purchases that nobody was attending to."""
         if queued := {key for key, orphan in orphans.items() if orphan.stage == Stage.QUEUED}:
-            await self._settle(dict.fromkeys(queued, Interrupted(charged=False)))
+            await self._settle(dict.fromkeys(queued, Interrupted(sent=False)))
         cancelled = {key: o for key, o in less(orphans, queued).items() if o.cancelled}
         for some in (cancelled, less(orphans, {*queued, *cancelled})):
             await self._share_out(self._adopt, some, self._source.batch_size)
@@ -58,13 +61,13 @@ class Dealing:
                 raise error
 
     async def _buy(self, questions: Questions) -> Verdicts:
-        verdicts = await Delivery(self._line, self._move, questions, in_doubt=False).carry_out()
-        faults = [v for v in verdicts.values() if not isinstance(v, Answer) and v.reason]
-        self._fruitless = self._fruitless + 1 if len(faults) == len(questions) else 0
-        if faults and faults[0] in (Failed(CANCELLED), Interrupted(charged=False)):
-            self._halt = faults[0]
+        delivery = Delivery(self._line, self._move, questions, in_doubt=False)
+        verdicts = await delivery.carry_out()
+        self._fruitless = self._fruitless + 1 if delivery.fruitless else 0
+        if (first := next(iter(verdicts.values()))) in (Failed(CANCELLED), Interrupted(sent=False)):
+            self._halt = first
         elif self._fruitless == _FRUITLESS_CALLS:
-            self._halt = Failed(f"not sent, after {_FRUITLESS_CALLS} failures: {faults[0].reason}")
+            self._halt = Failed(f"not sent, since {_FRUITLESS_CALLS} calls in a row had failed")
         return verdicts
 
     async def _adopt(self, orphans: dict[str, Orphan]) -> Verdicts:
@@ -77,9 +80,16 @@ class Dealing:
         except Closed:
             return {key: Unsettled(orphan.stage, 0) for key, orphan in orphans.items()}
         except Silence as silence:
-            pending = Unsettled(Stage.PENDING, self._source.poll_every, str(silence))
-            sent = doubt(self._line, f"asked what became of a purchase, {silence}")
-            return {k: pending if o.stage == Stage.PENDING else sent for k, o in orphans.items()}
+            wait, sent = (
+                self._source.poll_every,
+                doubt(self._line, f"asked what became of a purchase, {silence}"),
+            )
+            return {
+                key: sent
+                if orphan.stage == Stage.SENT
+                else Unsettled(orphan.stage, wait, str(silence))
+                for key, orphan in orphans.items()
+            }
 
     async def _withdraw(self, questions: Questions) -> Verdicts:
         if (kept := await withdraw(self._line, questions)) is None:
@@ -91,14 +101,22 @@ class Dealing:
     async def _trace(self, orphans: Mapping[str, Orphan], questions: Questions) -> Verdicts:
         line = self._line
         if (found := await look_up(line, questions)) is None:
-            return dict.fromkeys(orphans, Interrupted(charged=price_of(self._source) > 0))
-        again = {
-            key: questions[key]
-            for key, orphan in less(orphans, found).items()
-            if orphan.stage == Stage.SENT and await is_current(self._source, orphan)
-        }
-        gone = less(questions, {*found, *again})
-        found |= dict.fromkeys(gone, _FORGOTTEN) | (await withdraw(line, gone) or {})
+            stuck = Lost("the source left the question pending, and has no way to look it up")
+            return {
+                key: Interrupted(sent=True) if orphan.stage == Stage.SENT else stuck
+                for key, orphan in orphans.items()
+            }
+        again, outdated = {}, {}
+        for key, orphan in less(orphans, found).items():
+            if orphan.stage != Stage.SENT:
+                found[key] = Unsettled(Stage.MISSING, self._source.poll_every, _MISSING)
+            elif await is_current(self._source, orphan):
+                again[key] = questions[key]
+            else:
+                outdated[key] = questions[key]
+        found |= dict.fromkeys(outdated, Interrupted(sent=False)) | (
+            await withdraw(line, outdated) or {}
+        )
         if again:
             found |= await Delivery(line, self._move, again, in_doubt=True).carry_out()
         return found

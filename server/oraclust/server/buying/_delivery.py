@@ -17,7 +17,7 @@ from ._line import Closed, Line, Questions, Verdicts
 from ._subjects import price_of
 from ._tracing import PAUSES, Silence, less, look_up, withdraw
 
-Move: TypeAlias = Callable[[Collection[str], Stage], Awaitable[list[str]]]
+Move: TypeAlias = Callable[[Collection[str], Stage, str], Awaitable[list[str]]]
 """`Ledger.move`, for one lease."""
 
 _LOST = "It cannot tell whether it charged, so the attempt is charged as lost."
@@ -36,12 +36,17 @@ class Delivery:
         self._verdicts: Verdicts = {}
         self._trouble = ""
 
+    @property
+    def fruitless(self) -> bool:
+        """Whether the call as a whole failed, or all that it bought was lost."""
+        return all(isinstance(verdict, Lost) for verdict in self._verdicts.values())
+
     async def carry_out(self) -> Verdicts:
         """Return a verdict on each question. Only the ledger's errors are raised."""
         try:
             rest = await self._persist()
         except Closed:
-            rest = Unsettled(Stage.SENT, 0) if self._in_doubt else Interrupted(charged=False)
+            rest = Unsettled(Stage.SENT, 0) if self._in_doubt else Interrupted(sent=False)
         except _Cancelled:
             rest = Unsettled(Stage.SENT, 0) if self._in_doubt else Failed(CANCELLED)
         except Silence as silence:
@@ -83,13 +88,16 @@ class Delivery:
             async with line.turn(len(questions)):
                 if line.suspension:
                     return Rejected(line.suspension)
-                if len(await self._move(questions, Stage.SENT)) < len(questions):
-                    raise _Cancelled
+                await self._mark(questions, Stage.SENT)
                 outcome = await line.call(partial(line.source.ask, questions), questions)
             if isinstance(outcome, Rejected) and not self._in_doubt:
-                await self._move(questions, Stage.QUEUED)
+                await self._mark(questions, Stage.QUEUED, described(line.source, outcome))
             if not isinstance(outcome, Busy):
                 return outcome
+
+    async def _mark(self, questions: Questions, stage: Stage, trouble: str = "") -> None:
+        if len(await self._move(questions, stage, trouble)) < len(questions):
+            raise _Cancelled
 
 
 def doubt(line: Line, trouble: str) -> Unsettled:

@@ -1,8 +1,10 @@
 """Turns whatever a source says or raises into something that is safe to store and to show."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
+from pydantic import TypeAdapter, ValidationError
 
 from oraclust.errors import InvalidInput, OraclustError
 from oraclust.recovery import plain_label
@@ -43,6 +45,20 @@ def as_label(source: Source, value: object) -> Value:
     elif label is None or (isinstance(label, int) and -(2**63) <= label < 2**63):
         return label
     raise InvalidInput(f"a label is text of up to {MAX_LABEL_BYTES} bytes, or a 64-bit integer")
+
+
+def in_kind(label: Value, sample: Value) -> Value:
+    """Return `label` in the type of a source's `sample`, or 2 and "2" would be two clusters."""
+    if sample is None and re.fullmatch(r"-?\d+|true|false", str(label).lower()):
+        raise InvalidInput(
+            f"the source has given no label yet, so {label!r} may or may not be text. Ask for one."
+        )
+    if sample is None or isinstance(sample, str):
+        return str(label)
+    try:
+        return TypeAdapter(type(sample)).validate_python(label)
+    except ValidationError:
+        raise InvalidInput(f"the source's labels are like {sample!r}, not {label!r}") from None
 
 
 def _verdict(source: Source, report: object, question: Question) -> Verdict:

@@ -16,19 +16,19 @@ from . import _cache, _positions, _recoveries, _runs
 from ._books import Books
 from ._leases import LEASE_SECONDS
 from ._schema import cache, entries, purchases
-from ._settlement import post
+from ._settlement import CANCELLED, post
 from ._stored import as_document, as_text, as_value, from_document
 from ._values import Admission, Batch, Item, Stage, Verdict
 
 _CACHED = _cache.by_question(cache, "answer", "entry", "run_id", "time")
-_OPEN = _cache.by_question(purchases, "trouble", "stage")
+_OPEN = _cache.by_question(purchases, "trouble", "stage", "run_id")
 _OF_RUN = sa.select(*entries.c["sequence", "request_id", "outcome", "payload"]).where(
     entries.c.run == sa.bindparam("run"), entries.c.principal == sa.bindparam("principal")
 )
 _DELIVERED = _OF_RUN.where(entries.c.request_id == sa.bindparam("request_id"))
 _FAILED = _OF_RUN.where(
     entries.c.sequence > sa.bindparam("since"),
-    entries.c.outcome.in_([str(Outcome.VOIDED), str(Outcome.LOST)]),
+    entries.c.outcome.in_([*map(str, [Outcome.VOIDED, Outcome.LOST, Outcome.CANCELLED])]),
 )
 
 _LARGEST_TOTAL = 2**63 - 1  # that a column holds
@@ -45,14 +45,15 @@ def admit(
     An instant source has been read already, and what it said is `in_hand`. Its purchases need no
     reservation: they are posted here.
     """
-    size, replies = books.size, _failed_meanwhile(books, batch) | _delivered_before(books, batch)
+    size, (replies, cancelled) = books.size, _failed_meanwhile(books, batch)
+    replies |= _delivered_before(books, batch)
     read_at, batch = batch.items, _positions.placed(books, batch)
     wanted = {(as_text(i.question), i.content): i for i in batch.items if i.question not in replies}
     if in_hand is not None and wanted and _moved(read_at, batch.items):
         return Admission(replies, size=size)
     hits = _serve_from_cache(books, batch, wanted, replies)
     if in_hand is None:
-        _leave_to_open_purchases(books, batch, wanted, replies)
+        _leave_to_open_purchases(books, batch, wanted, replies, cancelled)
 
     if wanted and (refusal := _refusal(books, batch, count := _queries(wanted))):
         details = {"reason": str(refusal)}
@@ -103,18 +104,19 @@ def _delivered_before(books: Books, batch: Batch) -> dict[Question, Reply]:
     }
 
 
-def _failed_meanwhile(books: Books, batch: Batch) -> dict[Question, Reply]:
-    """Return the run's failures since the batch began to wait, which it must not buy again."""
+def _failed_meanwhile(books: Books, batch: Batch) -> tuple[dict[Question, Reply], bool]:
+    """Return the run's failures since the batch began to wait, and whether it was cancelled."""
     if batch.since is None:
-        return {}
+        return {}, False
     where = {"run": batch.run.name, "principal": batch.run.principal, "since": batch.since}
+    rows = books.execute(_FAILED, where).all()
     failures: dict[Question, Reply] = {}
-    for row in books.execute(_FAILED, where):
-        question = from_document((details := from_json(row.payload))["question"])
-        ours = row.request_id == batch.request_id or not isinstance(question, Block)
-        if ours and not details.get("interrupted"):
-            failures[question] = SourceFailed(details["reason"])
-    return failures
+    for row in rows:
+        if "question" in (details := from_json(row.payload)) and not details.get("interrupted"):
+            question = from_document(details["question"])
+            if row.request_id == batch.request_id or not isinstance(question, Block):
+                failures[question] = SourceFailed(details["reason"])
+    return failures, any(row.outcome == Outcome.CANCELLED for row in rows)
 
 
 def _find(books: Books, query: sa.Select[Any], batch: Batch, wanted: _Wanted) -> list[sa.Row[Any]]:
@@ -130,7 +132,7 @@ def _serve_from_cache(
     books: Books, batch: Batch, wanted: _Wanted, replies: dict[Question, Reply]
 ) -> int:
     rows = _find(books, _CACHED, batch, wanted)
-    hits = _take(_cache.usable(rows, batch.run, books.now, batch.cache_for), wanted)
+    hits = _take(_cache.usable(rows, batch.run, books.now, batch.cache_for, batch.since), wanted)
     for item, row in hits:
         value = replies[item.question] = from_json(row.answer)
         details = {"question": as_document(item.question), "answer": value, "bought_in": row.entry}
@@ -139,11 +141,16 @@ def _serve_from_cache(
 
 
 def _leave_to_open_purchases(
-    books: Books, batch: Batch, wanted: _Wanted, replies: dict[Question, Reply]
+    books: Books, batch: Batch, wanted: _Wanted, replies: dict[Question, Reply], cancelled: bool
 ) -> None:
+    """A batch that is `cancelled` buys nothing more, and waits only for its own run's purchases."""
     for item, row in _take(_find(books, _OPEN, batch, wanted), wanted):
-        if row.trouble and row.stage == Stage.SENT:
+        if cancelled and row.run_id != batch.run.id:
+            replies[item.question] = SourceFailed(CANCELLED)
+        elif row.trouble and Stage(row.stage).in_doubt:
             replies[item.question] = SourceFailed(row.trouble)
+    while cancelled and wanted:
+        replies[wanted.popitem()[1].question] = SourceFailed(CANCELLED)
 
 
 def _refusal(books: Books, batch: Batch, count: int) -> BudgetExhausted | None:
@@ -192,6 +199,6 @@ def _reserve(books: Books, batch: Batch, wanted: _Wanted, lease: str) -> dict[st
         )
         subject = (run.source, run.source_version, text, content)
         terms = (run.id, batch.request_id, price, entry)
-        state = (lease, books.now + LEASE_SECONDS, "", str(Stage.QUEUED), False)
+        state = (lease, books.now + LEASE_SECONDS, "", str(Stage.QUEUED), False, False)
         books.insert(purchases, (key, *subject, *terms, *state))
     return reserved

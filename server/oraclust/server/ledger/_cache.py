@@ -5,7 +5,6 @@ from operator import attrgetter
 from typing import Any
 
 import sqlalchemy as sa
-from pydantic import TypeAdapter, ValidationError
 from pydantic_core import from_json
 
 from oraclust.audit import Outcome
@@ -50,13 +49,22 @@ def add(books: Books, run: RunKey, text: str, content: str, answer: Value, entry
 
 
 def usable(
-    rows: Iterable[sa.Row[Any]], run: RunKey, now: float, cache_for: float | None
+    rows: Iterable[sa.Row[Any]],
+    run: RunKey,
+    now: float,
+    cache_for: float | None,
+    since: int | None = None,
 ) -> list[sa.Row[Any]]:
-    """Return the cached answers that `run` may have: its own for good, and then the newest."""
-    if cache_for is not None:
-        rows = (
-            r for r in rows if r.run_id in (run.id, CORRECTION) or 0 <= now - r.time < cache_for
-        )
+    """Return the cached answers that `run` may have: its own for good, and then the newest.
+
+    One that was bought `since` it began to wait is as fresh as any that it could buy.
+    """
+
+    def fresh(row: sa.Row[Any]) -> bool:
+        awaited = since is not None and row.entry > since
+        return cache_for is None or awaited or 0 <= now - row.time < cache_for
+
+    rows = (row for row in rows if row.run_id in (run.id, CORRECTION) or fresh(row))
     return sorted(rows, key=lambda row: (row.run_id != run.id, -row.entry))
 
 
@@ -90,9 +98,9 @@ def correct(books: Books, author: RunKey, item: Item, new: Answer | None, reason
         raise InvalidInput("the source has that question now. Wait for it, or cancel it first.")
     old = books.execute(sa.select(cache).filter_by(**exact).order_by(cache.c.entry.desc())).first()
     if not (old or new):
+        if corrected(books, author, [item.question]):
+            return  # it was withdrawn before
         raise NotFound(f"there is no answer about {' and '.join(items_of(item.question))}")
-    if new and isinstance(item.question, str):
-        new = Answer(_in_kind(new.value, _some_label(books, author)))
     if old and new and (old.run_id, old.answer) == (CORRECTION, to_text(new.value)):
         return
 
@@ -118,27 +126,13 @@ def corrected_after(books: Books, run: RunKey, entry: int) -> list[Question]:
     return list(map(_question, books.execute(query.where(corrections.c.entry > entry))))
 
 
-def _some_label(books: Books, run: RunKey) -> Value:
-    query = sa.select(cache.c.answer).filter_by(
-        source=run.source, source_version=run.source_version
-    )
-    labels = query.where(cache.c.question.startswith('{"label"'), cache.c.answer != "null")
-    label: Value = from_json(books.execute(labels.limit(1)).scalar() or "null")
+def nearest_label(connection: sa.Connection, source: str, version: str, text: str) -> Value:
+    """Return the label that the source has given and that reads as `text`, or else any other."""
+    query = sa.select(cache.c.answer).filter_by(source=source, source_version=version).limit(1)
+    query = query.where(cache.c.question.startswith('{"label"'), cache.c.answer != "null")
+    alike = query.where(cache.c.answer.in_([text, to_text(text)]))
+    label: Value = from_json(connection.scalar(alike) or connection.scalar(query) or "null")
     return label
-
-
-def _in_kind(label: Value, sample: Value) -> Value:
-    """Return `label` in the type of the source's own, or 2 and "2" would be two clusters."""
-    if label is None or sample is None or type(label) is type(sample):
-        return label
-    if isinstance(sample, str):
-        return str(label)
-    try:
-        return TypeAdapter(type(sample)).validate_python(label)
-    except ValidationError:
-        raise InvalidInput(
-            f"the source's labels are like {sample!r}, and {label!r} is not"
-        ) from None
 
 
 def _question(row: sa.Row[Any]) -> Question:

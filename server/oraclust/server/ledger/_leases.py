@@ -16,10 +16,15 @@ LEASE_SECONDS = 15.0
 """How long a server may be silent before another takes over its purchases."""
 
 
-def move(books: Books, lease: str, keys: Collection[str], stage: Stage) -> list[str]:
+def move(books: Books, lease: str, keys: Collection[str], stage: Stage, trouble: str) -> list[str]:
     """Set the stage of those `keys` that are still under `lease` and wanted. Return them."""
     ours = (purchases.c.lease == lease) & purchases.c.key.in_(keys) & ~purchases.c.cancelled
-    update = purchases.update().where(ours).values(stage=str(stage)).returning(purchases.c.key)
+    update = (
+        purchases.update()
+        .where(ours)
+        .values(stage=str(stage), trouble=trouble)
+        .returning(purchases.c.key)
+    )
     return list(books.execute(update).scalars())
 
 
@@ -38,9 +43,13 @@ def take_over(books: Books, source: str, lease: str, live: Collection[str]) -> d
     ).all()
     if expired:
         # Trouble fails those who ask about a purchase in doubt. Now they should await the outcome.
-        trouble = sa.case((purchases.c.stage == str(Stage.SENT), ""), else_=purchases.c.trouble)
+        trouble = sa.case((purchases.c.stage != str(Stage.PENDING), ""), else_=purchases.c.trouble)
         claimed = purchases.update().where(purchases.c.key.in_([row.key for row in expired]))
-        books.execute(claimed.values(lease=lease, expires=expires, trouble=trouble))
+        books.execute(
+            claimed.values(
+                lease=lease, expires=expires, trouble=trouble, withdrawing=purchases.c.cancelled
+            )
+        )
     return {
         row.key: Orphan(
             Item(from_document(from_json(row.question), row.content), row.content),

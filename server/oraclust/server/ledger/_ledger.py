@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from oraclust.audit import Entry
 from oraclust.errors import InvalidInput
-from oraclust.wire import Question, Reply
+from oraclust.wire import Question, Reply, Value
 
 from ..sources import Answer
 from . import _admission, _cache, _leases, _positions, _recoveries, _runs, _settlement
@@ -87,9 +87,11 @@ class Ledger:
         """Apply `verdicts`, by key, to the purchases still under `lease`. Return their replies."""
         return await self._write(lambda books: _settlement.settle(books, lease, verdicts))
 
-    async def move(self, lease: str, keys: Collection[str], stage: Stage) -> list[str]:
+    async def move(
+        self, lease: str, keys: Collection[str], stage: Stage, trouble: str = ""
+    ) -> list[str]:
         """Set the stage of those `keys` that are still under `lease` and wanted. Return them."""
-        return await self._write(lambda books: _leases.move(books, lease, keys, stage))
+        return await self._write(lambda books: _leases.move(books, lease, keys, stage, trouble))
 
     async def take_over(self, source: str, lease: str, live: Collection[str]) -> dict[str, Orphan]:
         """Renew the `live` leases, then move the source's expired purchases to `lease`."""
@@ -106,6 +108,10 @@ class Ledger:
         author = RunKey(_cache.CORRECTION, principal, "", source, version)
         await self._write(lambda books: _cache.correct(books, author, item, new, reason))
 
+    async def nearest_label(self, source: str, version: str, text: str) -> Value:
+        """Return the label that a source has given and that reads as `text`, or else any other."""
+        return await self._read(lambda c: _cache.nearest_label(c, source, version, text))
+
     async def cached(
         self, run: RunKey, ids: Set[str], cache_for: float | None, *, pairs: bool
     ) -> list[Item]:
@@ -119,22 +125,25 @@ class Ledger:
         run: RunKey,
         inputs: Mapping[str, str],
         ids: Set[str],
+        pairs: bool,
         items: str,
         seed: int | None,
         known: Sequence[Question],
     ) -> int:
         """Pin a recovery's inputs, or check them against those pinned. Return its seed."""
         return await self._write(
-            lambda books: _recoveries.start(books, run, inputs, ids, items, seed, known)
+            lambda books: _recoveries.start(books, run, inputs, ids, pairs, items, seed, known)
         )
 
     async def rounds(self, run: RunKey) -> list[tuple[Round, str, list[Question]]]:
         """Return the round, request id and questions of each recorded batch, in order."""
         return await self._read(lambda connection: _recoveries.recorded_rounds(connection, run))
 
-    async def finish_recovery(self, run: RunKey, result: Mapping[str, object]) -> None:
+    async def finish_recovery(
+        self, run: RunKey, seed: int | None, result: Mapping[str, object]
+    ) -> None:
         """Enter a recovery's result in the log, unless it is there already."""
-        await self._write(lambda books: _recoveries.finish(books, run, result))
+        await self._write(lambda books: _recoveries.finish(books, run, seed, result))
 
     async def entries(self, run: str, after: int, count: int, last: int = 0) -> list[Entry]:
         """Return up to `count` entries beyond `after`: only the `last` ones, or `run`'s, if set."""

@@ -9,7 +9,7 @@ from pydantic_core import from_json
 
 from oraclust.audit import Outcome
 from oraclust.errors import InvalidInput
-from oraclust.wire import MAX_BATCH, Question, items_of
+from oraclust.wire import MAX_BATCH, Pair, Question, items_of
 
 from . import _cache
 from ._books import Books
@@ -17,12 +17,15 @@ from ._schema import rounds, runs
 from ._stored import as_document, from_document, to_text
 from ._values import Round, RunKey
 
+_SEED = sa.select(runs.c.seed).where(runs.c.id == sa.bindparam("run"))
+
 
 def start(
     books: Books,
     run: RunKey,
     inputs: Mapping[str, str],
     ids: Set[str],
+    pairs: bool,
     items: str,
     seed: int | None,
     known: Sequence[Question],
@@ -42,7 +45,8 @@ def start(
     pinned = from_json(stored.inputs)
     given = {**inputs, "seed": pinned["seed"] if seed in (None, stored.seed) else str(seed)}
     _require_same(run, pinned, given, same_items=items == stored.fingerprint)
-    news = {q for q in _cache.corrected_after(books, run, stored.heeded) if ids >= {*items_of(q)}}
+    corrected = _cache.corrected_after(books, run, stored.heeded)
+    news = {q for q in corrected if isinstance(q, Pair) == pairs and ids >= {*items_of(q)}}
     if not news or (stored.result is None and _rewind(books, run, news, set(known))):
         return int(stored.seed)
     # The old check has shaped what is known now, so the new one must be drawn independently.
@@ -91,8 +95,9 @@ def _rewind(books: Books, run: RunKey, corrected: Set[Question], answered: Set[Q
     return True
 
 
-def finish(books: Books, run: RunKey, result: Mapping[str, object]) -> None:
+def finish(books: Books, run: RunKey, seed: int | None, result: Mapping[str, object]) -> None:
     """Enter `result` in the log, unless it is the one entered last."""
+    _require_current(books, run, seed)
     this = runs.c.id == run.id
     query = sa.select(runs.c.inputs, runs.c.seed, runs.c.result).where(this)
     inputs, seed, before = books.execute(query).one()
@@ -109,12 +114,21 @@ def record_round(
     books: Books, run: RunKey, round: Round, request_id: str, questions: Sequence[Question]
 ) -> None:
     """Record a batch as a round, unless it was recorded when it was first sent."""
+    _require_current(books, run, round.seed)
     before = sa.select(rounds.c.number).filter_by(
         run_id=run.id, number=round.number, request_id=request_id
     )
     if books.execute(before).first() is None:
         stored = to_text([as_document(question) for question in questions])
         books.insert(rounds, (run.id, round.number, request_id, stored, round.room))
+
+
+def _require_current(books: Books, run: RunKey, seed: int | None) -> None:
+    if seed is not None and seed != books.execute(_SEED, {"run": run.id}).scalar():
+        raise InvalidInput(
+            f"the recovery of the run {run.name!r} was started again after a correction. Repeat "
+            "the call to join it: no answer is bought twice."
+        )
 
 
 def recorded_rounds(

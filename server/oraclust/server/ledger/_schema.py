@@ -149,6 +149,7 @@ purchases = Table(
     Column("trouble", Text, nullable=False),
     Column("stage", Text, nullable=False),
     Column("cancelled", Boolean, nullable=False),
+    Column("withdrawing", Boolean, nullable=False),  # a server has acted on that
     UniqueConstraint("source", "source_version", "question", "content", name="one_purchase_each"),
     Index("purchases_by_lease", "lease"),
 )

@@ -70,6 +70,7 @@ def settle(books: Books, lease: str, verdicts: Mapping[str, Verdict]) -> dict[Qu
 
 def cancel(books: Books, run: RunKey, *, abandon: bool) -> None:
     """Void a run's queued purchases. Mark the others to be withdrawn, or `abandon` them as lost."""
+    books.append(run, Outcome.CANCELLED, {"abandon": abandon})
     ours = purchases.c.run_id == run.id
     unsent, sent = Failed(CANCELLED), Lost("the question was abandoned, and is charged as lost")
     _apply(
@@ -81,7 +82,9 @@ def cancel(books: Books, run: RunKey, *, abandon: bool) -> None:
         ],
     )
     due = sa.case((purchases.c.lease == "", 0), else_=purchases.c.expires)
-    books.execute(purchases.update().where(ours).values(cancelled=True, expires=due))
+    books.execute(
+        purchases.update().where(ours).values(cancelled=True, withdrawing=False, expires=due)
+    )
 
 
 def _apply(books: Books, judged: list[tuple[sa.Row[Any], Verdict]]) -> dict[Question, Reply]:
@@ -92,10 +95,11 @@ def _apply(books: Books, judged: list[tuple[sa.Row[Any], Verdict]]) -> dict[Ques
     for row, verdict in judged:
         question = from_document(from_json(row.question))
         if isinstance(verdict, Unsettled):
-            due = books.now + (min(verdict.wait, 1) if row.cancelled else verdict.wait)
+            overtaken = row.cancelled and not row.withdrawing  # cancelled during a call
+            due = books.now + (0 if overtaken else verdict.wait)
             state = {"stage": str(verdict.stage), "trouble": verdict.reason, "expires": due}
             released.append({"purchase": row.key, **state})
-            if verdict.reason and verdict.stage == Stage.SENT:
+            if verdict.reason and verdict.stage.in_doubt:
                 replies[question] = SourceFailed(verdict.reason)
             continue
         closed.append({"purchase": row.key})
@@ -121,7 +125,7 @@ def _cost(verdict: _Final, price: int) -> int | None:
     """Return the charge, or `None` if the purchase is void."""
     if isinstance(verdict, Answer | Lost):
         return price if verdict.cost is None else to_micros("a cost", verdict.cost)
-    return price if isinstance(verdict, Interrupted) and verdict.charged else None
+    return price if isinstance(verdict, Interrupted) and verdict.sent and price else None
 
 
 def _conclude(

@@ -59,6 +59,8 @@ class Round(NamedTuple):
 
     number: int
     room: int | None = None
+    seed: int | None = None
+    """Of the recovery that it belongs to, if the caller says."""
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,13 @@ class Stage(StrEnum):
     """It may."""
     PENDING = "pending"
     """It has said that it does."""
+    MISSING = "missing"
+    """It had said so, and now does not know the key."""
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether trouble at this stage fails those who wait, instead of delaying them."""
+        return self in (Stage.SENT, Stage.MISSING)
 
 
 class Orphan(NamedTuple):
@@ -110,7 +119,8 @@ class Orphan(NamedTuple):
 class Interrupted:
     """The server stopped before the answer came. Whoever is waiting may simply buy again."""
 
-    charged: bool
+    sent: bool
+    """If so, and a price was held, it is charged as lost."""
     reason: str = "the server stopped during the purchase"
 
 

@@ -98,7 +98,7 @@ def round_of(request: pb.QueryRequest) -> Round | None:
     """Decode a batch's place in a recovery, if it has one."""
     if not request.HasField("round"):
         return None
-    return Round(request.round, wire.optional(request, "room"))
+    return Round(request.round, wire.optional(request, "room"), wire.optional(request, "seed"))
 
 
 def pinned(request: pb.StartRecoveryRequest) -> tuple[dict[str, str], int | None]:

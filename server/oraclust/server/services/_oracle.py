@@ -143,7 +143,7 @@ class OracleService:
     @rpc
     async def StreamRounds(self, request: pb.StreamRoundsRequest, context: Context) -> None:
         run = await self._oracle.run(PRINCIPAL, request.run)
-        for (number, room), request_id, questions in await self._ledger.rounds(run.key):
+        for (number, room, _), request_id, questions in await self._ledger.rounds(run.key):
             batch = pb.QueryRequest(request_id=request_id, run=request.run, round=number, room=room)
             wire.encode_questions(questions, into=batch)
             await context.write(pb.StreamRoundsResponse(batch=batch))
@@ -153,5 +153,6 @@ class OracleService:
         self, request: pb.FinishRecoveryRequest, context: Context
     ) -> pb.FinishRecoveryResponse:
         run = await self._oracle.run(PRINCIPAL, request.run)
-        await self._ledger.finish_recovery(run.key, _messages.result(request))
+        seed = wire.optional(request, "seed")
+        await self._ledger.finish_recovery(run.key, seed, _messages.result(request))
         return pb.FinishRecoveryResponse()

@@ -22,7 +22,9 @@ class EndpointSettings(ShowingSettings):
     def web(self) -> Web:
         """Return a connection to the endpoint."""
         headers = {name: value.get_secret_value() for name, value in self.headers.items()}
-        secrets = list(headers.values())
+        secrets = [
+            word for value in headers.values() for word in value.split()[-1:]
+        ]  # less "Bearer"
         if self.token and (token := self.token.get_secret_value()):
             headers["Authorization"] = f"Bearer {token}"
             secrets.append(token)

@@ -62,7 +62,7 @@ class HttpSource(ConfiguredSource):
             if refusal.status in _NOT_OFFERED:
                 return None
             raise
-        if reports.keys() < set(keys):
+        if set(keys) - reports.keys():
             raise SourceFailed(f"{self._web.host} did not say whether it cancelled a question")
         return reports
 

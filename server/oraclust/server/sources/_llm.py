@@ -143,10 +143,10 @@ class LlmSource(ConfiguredSource):
         signature = completion.id, completion.model or self._settings.model, cost
         if choice.message.refusal or choice.finish_reason == "content_filter":
             return Answer(None, *signature)
-        if labels := self._prompt.read(reply := choice.message.content or "", count):
-            return Answer(labels[0] if count == 1 else labels[0] == labels[1], *signature)
         if choice.finish_reason == "length":
             return Lost("the model's reply was cut off: raise max_output_tokens", cost)
+        if labels := self._prompt.read(reply := choice.message.content or "", count):
+            return Answer(labels[0] if count == 1 else labels[0] == labels[1], *signature)
         said = blanked(reply, self.secrets)
         return Lost(f"the model's reply {said!r:.100} is not one of the labels", cost)
 

@@ -65,6 +65,7 @@ class Prompt:
 
     def read(self, reply: str, count: int) -> list[str] | None:
         """Return the labels in a reply, or `None` unless it has a known one for each item."""
+        reply = reply.rpartition("</think>")[2]  # some models think aloud first
         try:
             document = json.loads(reply[reply.index("{") : reply.rindex("}") + 1])
             said = [str(document[field]) for field in _FIELDS[count]]

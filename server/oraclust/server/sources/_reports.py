@@ -53,5 +53,5 @@ class Busy(Rejected):
     """A rate limit. All calls wait for `seconds`, or for `None` a growing time, and go on."""
 
     def __init__(self, seconds: float | None = None) -> None:
-        super().__init__("it is limiting the rate of calls", transient=True)
+        super().__init__("it asks for fewer calls, so the server waits", transient=True)
         self.seconds = seconds

@@ -52,7 +52,7 @@ class Web:
     ) -> None:
         self._url, self._timeout, self._headers = httpx.URL(url), timeout, headers
         self.host = self._url.netloc.decode()
-        self.secrets = [*secrets, *self._url.params.values()]
+        self.secrets = [*secrets, *self._url.params.values(), self._url.path.strip("/")]
         self._client: httpx.AsyncClient | None = None
 
     async def call(self, method: str, path: str, shape: type[Model], **options: Any) -> Model:

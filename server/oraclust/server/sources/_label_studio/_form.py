@@ -94,6 +94,6 @@ def _variable(column: str) -> str:
 def _vote(annotation: Annotation, control: str) -> str | None:
     for part in [] if annotation.was_cancelled else annotation.result or []:
         match part:
-            case {"from_name": name, "value": {"choices": [str(choice)]}} if name == control:
-                return choice
+            case {"from_name": name, "value": {"choices": list(choices)}} if name == control:
+                return " and ".join(map(str, choices))  # several are no label, and so are refused
     return None

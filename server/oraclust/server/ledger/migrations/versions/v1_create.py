@@ -84,6 +84,7 @@ def upgrade() -> None:
         sa.Column("expires", sa.Double, nullable=False),
         *_texts("trouble", "stage"),
         sa.Column("cancelled", sa.Boolean, nullable=False),
+        sa.Column("withdrawing", sa.Boolean, nullable=False),
         sa.UniqueConstraint(*cache_key, name="one_purchase_each"),
         sa.Index("purchases_by_lease", "lease"),
     )
