@@ -64,3 +64,9 @@ def test_each_sources_configuration_opens(tmp_path, monkeypatch):
     with serve_in_background({"sources": sources}) as server, connect(server.address) as client:
         assert {s.kind for s in client.sources()} == {"file", "sql", "label-studio", "http", "llm"}
         assert {tuple(client.points(name).features) for name in sources} == {("x", "y")}
+
+
+def test_the_example_plug_in_keeps_the_contract(tmp_path):
+    program = "\n".join(EXAMPLE.findall((ROOT / "docs/plug-ins.md").read_text()))
+    (tmp_path / "test_parity.py").write_text(program.replace('{"kind": "parity"}', "Parity"))
+    subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, check=True)

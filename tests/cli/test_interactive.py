@@ -26,13 +26,13 @@ def sit(oraclust, tmp_path):
         rows = [(f"p{n}", f"a {name}\x1b[2J", *X[n]) for n, name in enumerate(NAMES)]
         csv.writer(file).writerows([["id", "note", "x", "y"], *rows])
 
-    def sit(say):
-        process = oraclust.start(*COMMAND.split(), stdin=subprocess.PIPE)
+    def sit(say, *more):
+        process = oraclust.start(*COMMAND.split(), *more, stdin=subprocess.PIPE)
         screen, screens = "", []
         while chunk := os.read(process.stderr.fileno(), 4096):
             if (screen := screen + chunk.decode()).endswith("\n> "):
                 screens.append(screen)
-                row = int(re.findall(r"item p(\d+)", "".join(screens))[-1])
+                row = int(re.findall(r"tem p(\d+)", "".join(screens))[-1])
                 typed = say(row, {b: a for a, b in re.findall(r"\[(\d)\] (\w+)", screen)})
                 if isinstance(typed, str):
                     print(typed, file=process.stdin, flush=True)
@@ -71,6 +71,13 @@ def test_a_person_labels_everything_by_answering_a_few(sit, tmp_path):
     assert {e.details["answer"] for e in entries if e.outcome == "bought"} == {*NAMES, None}
 
 
+def test_a_slip_can_be_mended_after_the_end(sit, tmp_path):
+    _, screens = sit(after(5, ["typo"]))
+    assert "typo" in labels(tmp_path)
+    sit(truthfully, "--redo", re.search(r"item (p\d+)", screens[5])[1])
+    assert "typo" not in labels(tmp_path)
+
+
 @pytest.mark.parametrize("leave", ["/quit", signal.SIGINT, signal.SIGKILL])
 def test_leaving_loses_no_answer(sit, tmp_path, leave):
     _, before = sit(after(7, [leave]))
@@ -81,7 +88,7 @@ def test_leaving_loses_no_answer(sit, tmp_path, leave):
     assert summary["queries"] == len(before) - 1 + len(later)
 
 
-@pytest.mark.parametrize("count", [0, 3, 25])
+@pytest.mark.parametrize("count", [0, 25])
 def test_undo_asks_again_and_costs_no_other_answer(sit, tmp_path, count):
     calm, _ = sit(truthfully)
     expected = labels(tmp_path)

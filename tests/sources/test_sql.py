@@ -58,12 +58,12 @@ def test_other_runs_get_an_answer_only_for_cache_for(tmp_path, url, cache_for, f
         assert run.labels(["10"]) == ["a"]
 
 
-@pytest.mark.parametrize("ids", [":ids", "( :ids )"])
+@pytest.mark.parametrize("ids", [" :ids", "( :ids )"])
 def test_queries_give_labels_and_points(tmp_path, url, ids):
     settings = {
         "kind": "sql",
         "url": url,
-        "query": f"SELECT id, upper(sort) FROM things WHERE id IN {ids} AND sort NOT LIKE 'z%'",
+        "query": f"SELECT id, upper(sort) FROM things WHERE id + 0 IN{ids} AND sort NOT LIKE 'z%'",
         "points_query": "SELECT id, x, 2 * x AS y FROM things",
     }
     with opened(tmp_path, settings) as (client, run):

@@ -35,7 +35,7 @@ def cancel(
         say(f"Charged for {done.charged:,}: {'abandoned' if abandon else 'too late to withdraw'}.")
     if done.pending:
         say(f"The source still has {done.pending:,}{trouble and ': '}{trouble.rstrip('.')}.")
-        say("The server keeps trying, and collects any answer. --abandon gives them up as lost.")
+        say("A running server keeps trying, and collects any answer. --abandon gives them up.")
 
 
 def correct(

@@ -1,12 +1,13 @@
 """A recovery whose oracle is the person at the terminal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import partial
 from queue import SimpleQueue
 from threading import Thread
 
 from oraclust.client import Client
+from oraclust.errors import AssumptionViolated, InvalidInput
 from oraclust.recovery import OnProgress, Progress, Result
 from oraclust.server.sources import Answer, Rejected
 
@@ -32,6 +33,17 @@ class Interview:
                     self._answers[item] = entry.details["answer"]
                     self._own += [item] * (entry.run == run)
 
+    def redo(self, items: Sequence[str]) -> None:
+        """Ask about answered items again, and enter what is said as corrections."""
+        if unasked := [item for item in items if item not in self._answers]:
+            raise InvalidInput(f"you have given no answer about the item {unasked[0]!r}")
+        for item in items:
+            said = self._hear(f"Item {item}, which you called {self._answers[item]!r}", item)
+            if isinstance(said, Command):
+                return
+            self._client.correct(self._name, item, said, reason="changed at the keyboard")
+            self._answers[item] = said
+
     def conduct(self, recover: Callable[..., Result], on_progress: OnProgress) -> Result:
         """Return what `recover` does. It is called again after each undo, and so resumes.
 
@@ -51,6 +63,8 @@ class Interview:
         while True:
             outcome: Future[Result] = Future()
             if (command := self._attend(partial(recover, on_progress=note), outcome)) is None:
+                if isinstance(outcome.exception(), AssumptionViolated):
+                    tell("If one of the answers below was a slip, add --redo with its id.")
                 return outcome.result()
             if command is Command.QUIT:
                 tell("Stopped. The same command goes on from here.")
@@ -68,27 +82,30 @@ class Interview:
         command = None
         try:
             for request in iter(requests.get, None):
-                said = command or self._hear(str(request.question))
-                if isinstance(said, Command):
-                    command = said
+                command = command or self._answer(request)
+                if not request.reply.done():
                     request.reply.set_exception(Rejected(LEFT))
-                else:
-                    request.reply.set_result(said)
         finally:
             self._keyboard.requests = None
         return command
 
-    def _hear(self, item: str) -> Answer | Command:
-        (cells,) = self._keyboard.shown(item)
-        labels = list(dict.fromkeys(filter(None, self._answers.values())))
+    def _answer(self, request: Request) -> Command | None:
+        """Reply to a request, or return the command that came in the place of an answer."""
+        item = str(request.question)
         heading = f"Question {len(self._own) + 1:,}, item {item}{self._status}"
-        while (said := prompt(heading, cells, labels)) is Command.UNDO and not self._own:
-            tell("There is nothing to undo.")
-        if isinstance(said, Command) and said is not Command.SKIP:
+        while (said := self._hear(heading, item)) is Command.UNDO and not self._own:
+            tell("There is nothing to undo in this run. --redo changes any answer.")
+        if isinstance(said, Command):
             return said
-        label = self._answers[item] = said if isinstance(said, str) else None
+        self._answers[item] = said
         self._own.append(item)
-        return Answer(label)
+        request.reply.set_result(Answer(said))
+        return None
+
+    def _hear(self, heading: str, item: str) -> str | Command | None:
+        (cells,) = self._keyboard.shown(item)
+        said = prompt(heading, cells, list(dict.fromkeys(filter(None, self._answers.values()))))
+        return None if said is Command.SKIP else said
 
     def _forget(self, item: str) -> None:
         self._answers.pop(item, None)

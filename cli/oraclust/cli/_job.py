@@ -52,6 +52,7 @@ class Job:
     interactive: bool
     show: str | None
     items: Path | None
+    redo: str | None
     server: str | None
     source: str | None
     run: str | None
@@ -78,7 +79,7 @@ class Job:
                 if source.dimension:
                     raise InvalidInput(f"the source {source.name!r} has arms: use cluster-arms")
                 if self.output:
-                    check_destination(self.output, source.label_column)
+                    check_destination(self.output, source.label_column or "label")
                 points = self._points(client, source, table)
                 name = self.run or run_name(source, options, self.seed, points.ids, points.values)
                 limits: dict[str, Any] = {
@@ -92,9 +93,9 @@ class Job:
                 if keyboard:
                     from ._interview import Interview
 
-                    recover = partial(
-                        Interview(client, keyboard, source.name, name).conduct, recover
-                    )
+                    interview = Interview(client, keyboard, source.name, name)
+                    interview.redo(_listed(self.redo))
+                    recover = partial(interview.conduct, recover)
                 result, error = _outcome(recover, on_progress)
                 currency = "" if self.label_column else client.usage(name).currency
 
@@ -120,7 +121,10 @@ class Job:
             ),
             (self.interactive and not self.file, "--interactive needs a FILE of points"),
             (self.interactive != bool(self.show), "--interactive and --show go together"),
-            (self.items and not self.interactive, "--items is for --interactive"),
+            (
+                (self.items or self.redo) and not self.interactive,
+                "--items and --redo need --interactive",
+            ),
             (rehearsal and not self.file, "--label-column needs a FILE of points"),
             (self.id_column and not self.file, "--id-column needs a FILE of points"),
             (self.trust_margin and self.max_error is not None, "--trust-margin skips --max-error"),
@@ -141,16 +145,12 @@ class Job:
             return self.source or f"keyboard-{file.stem[:80]}"
         return self.source or _REHEARSAL
 
-    @property
-    def _shown(self) -> list[str]:
-        return [name.strip() for name in self.show.split(",")] if self.show else []
-
     def _keyboard(self, points: Table) -> "Keyboard":
         from ._keyboard import Keyboard
 
         table = read_table(self.items) if self.items else points
         matched = "id" if table.find("id") and points.find("id") else None
-        return Keyboard(table, self.id_column or matched, self._shown)
+        return Keyboard(table, self.id_column or matched, _listed(self.show))
 
     def _options(self) -> Options:
         margins = self.hull_margin, self.metric_margin
@@ -190,12 +190,16 @@ class Job:
             return _points.from_source(client, source, self.features)
         id_column = self.id_column or _points.id_column_of(table, source)
         own = self.label_column is not None or (self.interactive and not self.items)
-        text = [name for name in self._shown if table.find(name) and table.has_text(name)]
+        text = [name for name in _listed(self.show) if table.find(name) and table.has_text(name)]
         besides = [source.id_column, source.label_column, *text]
         points = _points.from_table(table, id_column, besides, self.features)
         if id_column is None and not own:
             _points.check_row_for_row(client, source, points, table)
         return points
+
+
+def _listed(names: str | None) -> list[str]:
+    return [name.strip() for name in names.split(",")] if names else []
 
 
 def _outcome(

@@ -42,7 +42,9 @@ def prompt(heading: str, cells: Mapping[str, str], labels: Sequence[str]) -> str
     while True:
         tell(f"{hint}\n> ", end="")
         try:
-            return _read(input().strip(), labels)
+            if not (line := sys.stdin and sys.stdin.buffer.readline()):
+                raise EOFError
+            return _read(line.decode(sys.stdin.encoding, "surrogateescape").strip(), labels)
         except (EOFError, KeyboardInterrupt):
             tell()
             return Command.QUIT

@@ -70,6 +70,9 @@ def recover(
     items: Annotated[
         Path | None, Option(metavar="FILE", help="The table with those columns, if not FILE.")
     ] = None,
+    redo: Annotated[
+        str | None, Option(metavar="ID,...", help="With --interactive: change these answers first.")
+    ] = None,
     server: ServerOption = None,
     source: Annotated[str | None, Option(metavar="NAME", help="The source to ask.")] = None,
     run: RunOption = None,

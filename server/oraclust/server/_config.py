@@ -153,7 +153,10 @@ def _source(name: str, value: object, file: str, folder: Path) -> Source:
     settings = dict(value) if isinstance(value, Mapping) else {}
     if (kind := str(settings.pop("kind", ""))) not in kinds.names:
         raise InvalidInput(f"{where}: kind must be one of {sorted(kinds.names)}, not {kind!r}")
-    model: type[SourceSettings] = kinds[kind].load()
+    try:
+        model: type[SourceSettings] = kinds[kind].load()
+    except Exception as error:
+        raise InvalidInput(f"{where}: the plug-in {kind!r} does not load: {error!r}") from error
     checked = _validated(model, settings, where)
     try:
         source = checked.open(folder)

@@ -13,6 +13,7 @@ from oraclust.wire import (
     Reply,
     check_ids,
     check_name,
+    items_of,
 )
 
 from .buying import Buyer, OnWait, as_label, in_kind, items_now, price_of
@@ -92,7 +93,10 @@ class Oracle:
         source = self.source(name)
         if isinstance(question, Block):
             raise InvalidInput("pulls are samples, not facts, so they cannot be corrected")
+        if len(set(ids := items_of(question))) < len(ids):
+            raise InvalidInput("a pair must have two different ids")
         _check_kinds(name, source, [question])
+        await source.fingerprint(ids)  # which refuses unknown ones
         if new and isinstance(question, str):
             new = Answer(label := as_label(source, new.value))
             if source.label_set is None and label is not None:

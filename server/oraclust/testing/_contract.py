@@ -147,7 +147,8 @@ class SourceContract:
             other = next(iter(example.labels))
             question = Block(_UNKNOWN_ID, 1) if source.dimension else Pair(_UNKNOWN_ID, other)
         with _run(source, tmp_path) as run:
-            assert _UNKNOWN_ID in str(example.awaited(lambda: _or_error(run, {question: None})))
+            said = example.awaited(lambda: _or_error(run, {question: None}))
+            assert _UNKNOWN_ID in str(said), f"the id {_UNKNOWN_ID} must be refused by name: {said}"
             assert (run.usage().queries, run.usage().held_queries) == (0, 0)
 
 

@@ -1,7 +1,8 @@
 """A user's database, read in transactions that cannot write and that end in time."""
 
+import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -69,6 +70,11 @@ class Database:
             streaming = connection.execution_options(yield_per=_ROWS_AT_ONCE)
             with streaming.execute(query) as result:
                 yield result.yield_per(_ROWS_AT_ONCE)
+
+    def spellings(self, ids: Sequence[str]) -> list[str | int]:
+        """Return the values to search for. SQLite converts none for a column with no type."""
+        numbers = (int(item) for item in ids if re.fullmatch(r"-?[0-9]{1,18}", item))
+        return [*ids, *(numbers if self._engine.dialect.name == "sqlite" else ())]
 
     def close(self) -> None:
         """End the connections."""

@@ -46,7 +46,7 @@ class SqlSettings(SourceSettings):
                 "with query, give points_query in the place of features",
             ),
             (
-                self.query and not re.search(r":ids\b", self.query),
+                self.query and not re.search(r"(?i)\bIN(\s+|\s*\(\s*)(?-i::ids)\b", self.query),
                 'query must be like "SELECT id, label FROM things WHERE id IN :ids"',
             ),
             (
@@ -80,7 +80,7 @@ class SqlSettings(SourceSettings):
         )
 
     def _from_queries(self) -> Queries:
-        query = re.sub(r"\(\s*:ids\s*\)", ":ids", str(self.query))  # the list brings its own
+        query = re.sub(r"\(\s*:ids\s*\)", " :ids", str(self.query))  # the list brings its own
         return Queries(
             meaning=query.split(),
             labels=sa.text(query).bindparams(_IDS),

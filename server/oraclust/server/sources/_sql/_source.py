@@ -72,6 +72,8 @@ class SqlSource(Source):
         if self._queries.points is None:
             return "the query runs"
         ids, features, _ = await self.points()
+        if not await self._in_time(ids[:: len(ids) // self.batch_size + 1]):
+            raise Rejected(f"the query finds no label for the points' ids, such as {ids[0]!r}")
         return f"the queries run: {len(ids):,} points with {len(features):,} features"
 
     async def close(self) -> None:
@@ -90,7 +92,7 @@ class SqlSource(Source):
         """Return the rows for `ids`, leaving out those that no row could have."""
         try:
             with self._database.reading() as connection:
-                result = connection.execute(query, {"ids": ids})
+                result = connection.execute(query, {"ids": self._database.spellings(ids)})
                 if not result.returns_rows or len(result.keys()) != width:
                     raise Rejected("the query must select two columns: the id, then the label")
                 return list(result)
@@ -121,6 +123,8 @@ class SqlSource(Source):
                     raise InvalidInput(f"the source has more than {MAX_IDS:,} points")
         if not (keys and features) or None in keys:
             raise InvalidInput("the points need at least one row, each with an id and features")
+        if len(set(map(type, keys))) > 1:
+            keys = list(map(str, keys))
         order = sorted(range(len(keys)), key=keys.__getitem__)  # a scan's own order may vary
         check_ids(ids := [_as_id(keys[row]) for row in order])
         if len(set(ids)) < len(ids):
@@ -150,7 +154,10 @@ def _as_id(key: object) -> str:
 def _report(question: Question, found: Mapping[str, list[Any]]) -> Report:
     for item in items_of(question):
         if (count := len(found[item])) != 1:
-            return Failed(f"the database has {count or 'no'} rows for the id {item!r}")
+            return Failed(
+                f"the database has {count or 'no'} rows for the id {item!r}. Give it one, with "
+                "NULL if it has no label, or supply the answer with `oraclust correct`."
+            )
     first, *second = (_as_label(found[item][0]) for item in items_of(question))
     if not second:
         return Answer(first)
