@@ -5,7 +5,8 @@ from contextlib import contextmanager
 
 import sqlalchemy as sa
 
-from oraclust.audit import Entry, verify_chain
+from oraclust.audit import Entry, verify
+from oraclust.server import verify_ledger
 
 
 @contextmanager
@@ -33,7 +34,8 @@ def audited(url):
             ]
         )
     entries = [Entry(*row) for row in log]
-    assert verify_chain(entries) == head[0].size
+    assert verify(entries) == verify_ledger(url)
+    assert len(entries) == head[0].size
     assert not entries or entries[-1].hash == head[0].hash
 
     settled = [entry.supersedes for entry in entries if entry.supersedes and entry.run]
@@ -41,7 +43,9 @@ def audited(url):
     assert sorted(settled + [purchase.entry for purchase in purchases]) == sent
 
     for run in runs:
-        own = [entry for entry in entries if entry.run == run.name]
+        own = [
+            entry for entry in entries if (entry.run, entry.principal) == (run.name, run.principal)
+        ]
         held = [purchase for purchase in purchases if purchase.run_id == run.id]
         assert run.queries == sum(e.quantity for e in own if e.outcome in ("bought", "lost"))
         assert run.cached == sum(e.quantity for e in own if e.outcome == "cached")
@@ -59,7 +63,7 @@ def standing_answers(entries):
     """Return, by entry, the labels and pairs that no later correction has replaced."""
     standing, corrected = {}, set()
     for entry in reversed(entries):
-        if entry.outcome in ("bought", "corrected"):
+        if entry.outcome in ("bought", "corrected") and entry.payload:
             said = entry.details
             subject = [said["question"], said["content"]]
             key = repr([entry.source, entry.source_version, subject])

@@ -40,10 +40,10 @@ class Commands:
         assert "Traceback" not in err
         return out, err
 
-    def serve(self):
+    def serve(self, *arguments):
         """Start a server on the folder's oraclust.toml, and return it with its address."""
         with (self.folder / "server.log").open("a") as log:
-            process = self.start("serve", stderr=log)
+            process = self.start("serve", *arguments, stderr=log)
         line = process.stdout.readline()
         assert line.startswith("listening on "), (self.folder / "server.log").read_text()
         return process, line.split()[-1]

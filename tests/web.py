@@ -140,7 +140,12 @@ def buying(folder, respond, **settings):
         yield both
 
 
-def configure(folder, settings, listen="127.0.0.1:0"):
+def configure(folder, settings, listen="127.0.0.1:0", **top):
     """Write an oraclust.toml with the source "s"."""
-    keys = "".join(f"{key} = {json.dumps(value)}\n" for key, value in settings.items())
-    (folder / "oraclust.toml").write_text(f'listen = "{listen}"\n[sources.s]\n{keys}')
+    first, second = (
+        "".join(
+            f"{key} = {json.dumps(value)}\n" for key, value in table.items() if value is not None
+        )
+        for table in [{"listen": listen, **top}, settings]
+    )
+    (folder / "oraclust.toml").write_text(f"{first}[sources.s]\n{second}")

@@ -66,8 +66,8 @@ def test_a_clustering_survives_sigkill_with_no_pull_bought_twice(oraclust, tmp_p
 
     server, client = oraclust.serve()[0], oraclust.start(*command, "--server", address)
     for victims in ["server", "client", "server client"]:
-        served = log.read_text().count("batch served")
-        while log.read_text().count("batch served") < served + 12 * len(victims.split()):
+        served = log.read_text().count('"Batch"')
+        while log.read_text().count('"Batch"') < served + 12 * len(victims.split()):
             time.sleep(0.002)
         assert client.poll() is None
         if "client" in victims:

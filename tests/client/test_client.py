@@ -13,7 +13,7 @@ import pytest
 from sklearn.datasets import load_digits
 from sklearn.neighbors import KNeighborsClassifier
 
-from oraclust.audit import labels_digest, verify_chain
+from oraclust.audit import labels_digest
 from oraclust.client import AsyncClient, AsyncRun, Client, Run, connect, connect_async
 from oraclust.errors import (
     AssumptionViolated,
@@ -79,7 +79,7 @@ def test_many_questions_are_chunked_and_their_entries_paged(client):
         run.labels([*IDS, "absent"])
     assert run.usage().queries == 0
     assert run.labels(IDS) == TRUTH
-    assert verify_chain(client.entries()) == len(IDS) + 1
+    assert client.verify().head.size == len(IDS) + 1
     assert [e.sequence for e in client.entries(last=1500)] == list(range(10_502, 12_002))
 
 
@@ -104,11 +104,11 @@ def test_a_recovery_asks_what_the_library_asks_and_is_entered_in_the_log(client)
 
 def test_a_finished_recovery_returns_its_result_and_leaves_the_log_alone(client):
     first = open_run(client).recover(assume=MARGIN)
-    size = verify_chain(client.entries())
+    size = client.verify().head.size
     again = open_run(client).recover(X, ids=IDS, assume=MARGIN)
 
     assert (again.answers, again.usage, again.seed) == (first.answers, first.usage, first.seed)
-    assert verify_chain(client.entries()) == size
+    assert client.verify().head.size == size
 
 
 def test_a_new_run_starts_from_the_cache_and_buys_only_its_check(client):
@@ -287,9 +287,9 @@ def test_the_default_mode_certifies_what_a_budget_allows_and_resumes_with_more(c
     assert len(result.answers) == result.usage.queries < 480, "the check began anew"
     assert np.mean(result.labels != TRUTH) <= 0.01
 
-    size = verify_chain(client.entries())
+    size = client.verify().head.size
     assert open_run(client).recover(seed=0).labels.tolist() == result.labels.tolist()
-    assert verify_chain(client.entries()) == size
+    assert client.verify().head.size == size
 
 
 def test_next_months_rows_start_from_every_earlier_answer(tmp_path):

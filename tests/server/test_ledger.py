@@ -9,7 +9,17 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from oraclust.errors import BudgetExhausted, InvalidInput, NotFound, SourceFailed, Unavailable
-from oraclust.server.ledger import Batch, Item, Ledger, Limits, Round, Stage, Unsettled, _schema
+from oraclust.server.ledger import (
+    Batch,
+    Item,
+    Ledger,
+    Limits,
+    Recovery,
+    Round,
+    Stage,
+    Unsettled,
+    _schema,
+)
 from oraclust.server.sources import Answer, Failed, Lost
 from oraclust.wire import Pair
 from tests.books import audited, database, outcomes
@@ -103,7 +113,7 @@ async def test_held_budget_counts_and_a_batch_is_refused_whole(ledger_url, limit
 async def test_concurrent_batches_stop_exactly_at_the_budget(ledger_url):
     async with with_run(ledger_url, queries=50) as (ledger, run):
         await asyncio.gather(*(purchase(ledger, batch(run, str(n), str(n))) for n in range(200)))
-        assert (await ledger.run("me", "a")).cost == 50 * PRICE
+        assert (await ledger.run("me", "a")).own.totals.cost == 50 * PRICE
     assert outcomes(ledger_url).count("refused") == 150
 
 
@@ -127,7 +137,7 @@ async def test_a_failure_is_not_cached(ledger_url, verdict, outcome, cost):
         assert isinstance(
             (await purchase(ledger, batch(run, "1", "q"), verdict))["q"], SourceFailed
         )
-        assert (await ledger.run("me", "a")).cost == cost
+        assert (await ledger.run("me", "a")).own.totals.cost == cost
         assert await purchase(ledger, batch(run, "1", "q")) == {"q": "x"}
     assert outcomes(ledger_url) == ["sent", outcome, "sent", "bought"]
 
@@ -138,7 +148,7 @@ async def test_a_purchase_in_doubt_keeps_its_budget_and_its_key(ledger_url):
         await ledger.settle("first", dict.fromkeys(reserved, Unsettled(Stage.SENT, 1, "down")))
 
         assert str((await ledger.admit(batch(run, "2", "q"), "x")).replies["q"]) == "down"
-        assert (await ledger.run("me", "a")).held_cost == PRICE
+        assert (await ledger.run("me", "a")).own.totals.held_cost == PRICE
         clock.now += 2
         assert (await ledger.take_over("s", "second", [])).keys() == reserved.keys()
 
@@ -171,7 +181,7 @@ async def test_one_failed_change_leaves_the_rest_of_its_commit(ledger_url):
     async with with_run(ledger_url) as (ledger, run):
         results = await asyncio.gather(
             *(ledger.admit(batch(run, str(n), str(n)), "lease") for n in range(20)),
-            ledger.limit_run("me", "absent", Limits(1)),
+            ledger.limit_run("me", "me", "absent", Limits(1)),
             return_exceptions=True,
         )
     assert isinstance(results[-1], NotFound)
@@ -190,7 +200,7 @@ async def test_a_write_that_fails_half_way_changes_nothing(ledger_url):
 async def test_runs_are_created_once_and_their_limits_change_one_at_a_time(ledger_url):
     async with with_run(ledger_url, queries=5, money=7) as (ledger, run):
         assert await new_run(ledger, "a") == run
-        assert (await ledger.limit_run("me", "a", Limits(queries=0))).limits == (0, 7)
+        assert (await ledger.limit_run("me", "me", "a", Limits(queries=0))).own.limits == (0, 7)
         with pytest.raises(InvalidInput, match="on the source 's'"):
             await ledger.create_run("me", "a", "other", "1", Limits(), 0)
         with pytest.raises(InvalidInput, match="needs a limit"):
@@ -202,27 +212,20 @@ async def test_runs_are_created_once_and_their_limits_change_one_at_a_time(ledge
 
 async def test_a_recovery_is_pinned_and_its_rounds_kept_in_order(ledger_url):
     async with with_run(ledger_url) as (ledger, run):
-        seed = await ledger.start_recovery(run, {"gamma": "1"}, {"k"}, False, "items", None, ["k"])
+        first = Recovery({"gamma": "1"}, None, {"k"}, False, "items", ["k"], 0)
+        seed = await ledger.start_recovery(run, first)
         for number in [10, 2, 2]:
             await purchase(ledger, batch(run, f"r{number}", "b", "a", round=Round(number, 7)))
 
-        assert (
-            await ledger.start_recovery(run, {"gamma": "1"}, {"k"}, False, "items", None, ["new"])
-            == seed
-        )
+        assert await ledger.start_recovery(run, first._replace(known=["new"])) == seed
         rounds = [(place, questions) for place, _, questions in await ledger.rounds(run)]
         assert rounds == [(Round(0), ["k"]), (Round(2, 7), ["b", "a"]), (Round(10, 7), ["b", "a"])]
-        assert {
-            item.question for item in await ledger.cached(run, {"a", "z"}, None, pairs=False)
-        } == {"a"}
+        assert await ledger.cached(run, {"a", "z"}, 0, None, pairs=False) == [Item("a", "")]
         with pytest.raises(InvalidInput, match=r"gamma \(1 then, 2 now\)"):
-            await ledger.start_recovery(run, {"gamma": "2"}, {"k"}, False, "items", None, [])
+            await ledger.start_recovery(run, first._replace(inputs={"gamma": "2"}))
         for _ in range(2):
             await ledger.finish_recovery(run, seed, {"labels_digest": "d"})
-        assert [e.outcome for e in await ledger.entries("a", 0, 9, last=2)] == [
-            "cached",
-            "finished",
-        ]
+    assert [entry.outcome for entry in audited(ledger_url)[-2:]] == ["cached", "finished"]
 
 
 async def test_the_migrations_build_the_schema(ledger_url):

@@ -99,7 +99,9 @@ def test_a_signal_stops_the_server_cleanly_despite_an_open_stream(oraclust, conf
         assert server.wait() == 0
 
     lines = [json.loads(line) for line in config.with_name("server.log").read_text().splitlines()]
-    assert [line["event"] for line in lines] == ["serving", "batch served", "stopped"]
+    assert [lines[0]["event"], lines[-1]["event"]] == ["serving", "stopped"]
+    assert [line["method"] for line in lines[1:3]] == ["CreateRun", "Batch"]
+    assert all(line["request_id"] for line in lines)
 
 
 def test_a_log_that_no_one_reads_does_not_hang_the_server(oraclust, config):

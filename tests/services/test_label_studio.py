@@ -75,11 +75,11 @@ def test_a_recovery_survives_sigkill_with_one_task_for_each_question(
     client = oraclust.start(*command.split(), "-o", "labels.csv", "--json")
     log = tmp_path / "server.log"
     while client.poll() is None:
-        rounds = log.read_text().count("batch served")
+        rounds = log.read_text().count('"Batch"')
         if studio.work(title, most=20) and kills < 8:
             # Either with tasks pending, or while the next round is being imported.
             deadline = time.monotonic() + 2
-            while log.read_text().count("batch served") == rounds and time.monotonic() < deadline:
+            while log.read_text().count('"Batch"') == rounds and time.monotonic() < deadline:
                 time.sleep(0.01)
             time.sleep(0.05 * kills)
             server.kill()

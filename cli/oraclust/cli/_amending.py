@@ -17,6 +17,7 @@ def cancel(
     abandon: Annotated[
         bool, Option("--abandon", help="Do not ask the source: charge all that it has as lost.")
     ] = False,
+    principal: Annotated[str, Option(metavar="NAME", help="Whose run, if not yours.")] = "",
     server: ServerOption = None,
     config: ConfigOption = None,
     ledger: OwnLedgerOption = None,
@@ -24,7 +25,8 @@ def cancel(
 ) -> None:
     """Withdraw a run's pending questions, and release the budget that they hold."""
     with buyer(server, config, ledger) as client:
-        done, usage = client.cancel(run, abandon=abandon), client.usage(run)
+        done = client.cancel(run, abandon=abandon, principal=principal)
+        usage = client.usage(run, principal=principal)
         known = usage.source in {source.name for source in client.sources()}
     trouble = usage.trouble if known else f"no source is named {usage.source!r} any more"
     if as_json:

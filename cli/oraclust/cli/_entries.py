@@ -11,20 +11,31 @@ if TYPE_CHECKING:
 _NUMBERS_SHOWN = 3
 
 
-def print_entries(entries: Iterable["Entry"]) -> None:
-    """Print entries as a table."""
+def print_entries(entries: Iterable["Entry"], *, live: bool = False) -> None:
+    """Print entries as a table, and if they are `live` each at once."""
     from oraclust.wire import from_micros
 
     print_table(
-        ["entry", "time (UTC)", "run", "outcome", "cost", "what"],
+        ["entry", "time (UTC)", "principal", "run", "outcome", "cost", "what"],
         (
-            [e.sequence, e.time[:19], e.run, e.outcome, from_micros(e.cost_micros), _gist(e)]
+            [
+                e.sequence,
+                e.time[:19],
+                e.principal,
+                e.run,
+                e.outcome,
+                from_micros(e.cost_micros),
+                _gist(e),
+            ]
             for e in entries
         ),
+        [7, 19, 10, 20, 9, 6, 0] if live else None,
     )
 
 
 def _gist(entry: "Entry") -> str:
+    if not entry.payload:
+        return "(erased)"
     return _of_question(entry.details) if "question" in entry.details else _of_act(entry)
 
 
@@ -46,12 +57,13 @@ def _of_act(entry: "Entry") -> str:
     match entry.details:
         case {"reason": reason}:
             return str(reason)
-        case {"max_queries": queries, "max_cost_micros": cost}:
+        case {"max_queries": queries, "max_cost_micros": cost} as details:
             limits = [f"{queries:,} queries"] if queries is not None else []
             limits += [f"a cost of {from_micros(cost):,}"] if cost is not None else []
-            return f"on {entry.source}, " + (
-                f"up to {' and '.join(limits)}" if limits else "no limit"
-            )
+            whose = f"on {entry.source}" if entry.run else f"{details['scope']} {details['owner']}"
+            return f"{whose}, " + (f"up to {' and '.join(limits)}" if limits else "no limit")
+        case {"token": token, "principal": principal, "roles": roles}:
+            return f"token {token} of {principal}: {', '.join(roles)}"
         case {"assume": assume, "shape": shape, "seed": seed}:
             assume = "no assumption" if assume == "None" else assume
             return f"{assume} on {shape} points, seed {seed}"

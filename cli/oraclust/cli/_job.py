@@ -64,7 +64,7 @@ class Job:
     features: str | None
     seed: int | None
     config: Path | None
-    ledger: Path | None
+    ledger: str | None
     as_json: bool
 
     def carry_out(self) -> None:

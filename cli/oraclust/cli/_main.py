@@ -7,7 +7,19 @@ import typer
 
 from oraclust.errors import AssumptionViolated, BudgetExhausted, InvalidInput, OraclustError
 
-from . import _amending, _audit, _budget, _cluster_arms, _demo, _margin, _recover, _serve, _sources
+from . import (
+    _amending,
+    _audit,
+    _budget,
+    _cluster_arms,
+    _demo,
+    _ledger,
+    _margin,
+    _recover,
+    _serve,
+    _sources,
+    _tokens,
+)
 from ._terminal import printable
 
 _EXIT_STATUSES = {InvalidInput: 2, BudgetExhausted: 3, AssumptionViolated: 4, OraclustError: 1}
@@ -24,11 +36,15 @@ app.command()(_recover.recover)
 app.command()(_cluster_arms.cluster_arms)
 app.command()(_margin.margin)
 app.command()(_serve.serve)
+app.command()(_serve.health)
 app.command()(_budget.budget)
 app.command()(_amending.cancel)
 app.command()(_amending.correct)
+app.command()(_ledger.erase)
 app.add_typer(_sources.app, name="sources")
 app.add_typer(_audit.app, name="audit")
+app.add_typer(_tokens.app, name="token")
+app.add_typer(_ledger.app, name="ledger")
 
 
 def main() -> None:

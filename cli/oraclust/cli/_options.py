@@ -10,8 +10,8 @@ ServerOption = Annotated[
     Option(metavar="HOST:PORT", envvar="ORACLUST_SERVER", help="The oracle server to talk to."),
 ]
 LedgerOption = Annotated[
-    Path | None,
-    Option(metavar="FILE", help="A ledger file to open instead of talking to a server."),
+    str | None,
+    Option(metavar="FILE", help="A ledger's file or URL, to open instead of talking to a server."),
 ]
 OutputOption = Annotated[
     Path | None,
@@ -28,7 +28,7 @@ ConfigOption = Annotated[
     Option(metavar="FILE", help="For an embedded server. [default: oraclust.toml]"),
 ]
 OwnLedgerOption = Annotated[
-    Path | None,
+    str | None,
     Option(metavar="FILE", help="For an embedded server. [default: the configuration's]"),
 ]
 JsonOption = Annotated[bool, Option("--json", help="Print one JSON object.")]

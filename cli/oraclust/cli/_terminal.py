@@ -1,6 +1,7 @@
 """Lines and tables on stdout."""
 
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice
 
 _ROWS_MEASURED = 1000
@@ -21,13 +22,24 @@ def say(value: object = "") -> None:
     print(printable(value))
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Print aligned columns, as wide as the first rows need, so that any number can stream."""
+def report(document: Mapping[str, object], as_json: bool, *lines: str) -> None:
+    """Print an outcome for a program, or for a person."""
+    for line in [json.dumps(document, default=str)] if as_json else lines:
+        say(line)
+
+
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], widths: Sequence[int] | None = None
+) -> None:
+    """Print aligned columns, as wide as the first rows need, so that any number can stream.
+
+    With `widths`, each row is printed as soon as it comes.
+    """
     lines = ([printable(cell) for cell in row] for row in chain([header], rows))
-    first = list(islice(lines, _ROWS_MEASURED))
-    widths = [max(map(len, column)) for column in zip(*first, strict=True)]
+    first = [] if widths else list(islice(lines, _ROWS_MEASURED))
+    widths = widths or [max(map(len, column)) for column in zip(*first, strict=True)]
     for line in chain(first, lines):
-        print("  ".join(map(str.ljust, line, widths)).rstrip())
+        print("  ".join(map(str.ljust, line, widths)).rstrip(), flush=not first)
 
 
 def counted(number: int, one: str, many: str = "") -> str:

@@ -1,7 +1,8 @@
 """The SDK for asyncio. Each method is the twin of one in `_sync`, and documented there."""
 
-from collections.abc import AsyncIterator, Iterable, Sequence
-from typing import Any, Self
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Sequence
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,26 +20,48 @@ from oraclust.recovery import (
 )
 from oraclust.wire import Money
 
+from . import _administering, _auditing, _jobs
 from ._clustering import cluster_arms
 from ._connection import Connection
 from ._core import About, Core
 from ._ids import Id
+from ._jobs import JobResult, JobStatus
 from ._recovery import recover
+from ._target import Target, Tls
 from ._transport import Awaiting
 from ._values import Cancellation, Points, RunUsage, SourceInfo
 
+P = ParamSpec("P")
+T = TypeVar("T")
 
-def connect_async(address: str, *, retry_for: float = 60.0) -> "AsyncClient":
+
+def _awaiting(
+    call: Callable[Concatenate[Core, P], Coroutine[Any, Any, T]],
+) -> Callable[Concatenate["AsyncClient", P], Coroutine[Any, Any, T]]:
+    @wraps(call)
+    async def method(client: "AsyncClient", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await call(client._core, *args, **kwargs)
+
+    return method
+
+
+def connect_async(
+    address: str,
+    *,
+    token: str | None = None,
+    tls: bool | Tls | None = None,
+    retry_for: float = 60.0,
+) -> "AsyncClient":
     """Like `connect`, for `async with`. Call it inside the event loop that will use it."""
-    return AsyncClient(address, retry_for)
+    return AsyncClient(Target(address, token, tls), retry_for)
 
 
 class AsyncClient:
     """The twin of `Client`. Tasks may share it."""
 
-    def __init__(self, address: str, retry_for: float) -> None:
-        self._transport = Awaiting(address)
-        self._core = Core(Connection(address, self._transport, retry_for))
+    def __init__(self, target: Target, retry_for: float) -> None:
+        self._transport = Awaiting(target)
+        self._core = Core(Connection(target.address, self._transport, retry_for))
 
     async def __aenter__(self) -> Self:
         return self
@@ -61,11 +84,11 @@ class AsyncClient:
         await self._core.open_run(name, source, max_queries, max_cost)
         return AsyncRun(self._core, name)
 
-    async def usage(self, run: str) -> RunUsage:
-        return await self._core.usage(run)
+    async def usage(self, run: str, *, principal: str = "") -> RunUsage:
+        return await self._core.usage(run, principal)
 
-    async def runs(self) -> list[RunUsage]:
-        return await self._core.runs()
+    async def runs(self, *, principal: str = "") -> list[RunUsage]:
+        return await self._core.runs(principal)
 
     async def sources(self) -> list[SourceInfo]:
         return await self._core.sources()
@@ -79,8 +102,8 @@ class AsyncClient:
     async def arms(self, source: str) -> list[str]:
         return await self._core.arms(source)
 
-    async def cancel(self, run: str, *, abandon: bool = False) -> Cancellation:
-        return await self._core.cancel(run, abandon)
+    async def cancel(self, run: str, *, abandon: bool = False, principal: str = "") -> Cancellation:
+        return await self._core.cancel(run, abandon, principal)
 
     async def correct(
         self, source: str, about: About, answer: Label | None, *, reason: str = ""
@@ -90,8 +113,19 @@ class AsyncClient:
     async def withdraw(self, source: str, about: About, *, reason: str = "") -> None:
         await self._core.withdraw(source, about, reason)
 
-    def entries(self, *, run: str | None = None, last: int | None = None) -> AsyncIterator[Entry]:
-        return self._core.entries(run, last)
+    def entries(
+        self, *, last: int | None = None, follow: bool = False, **filters: object
+    ) -> AsyncIterator[Entry]:
+        return _auditing.entries(self._core, last, follow, filters)
+
+    checkpoint = _awaiting(_auditing.checkpoint)
+    verify = _awaiting(_auditing.verify)
+    create_token = _awaiting(_administering.create_token)
+    tokens = _awaiting(_administering.tokens)
+    revoke_token = _awaiting(_administering.revoke_token)
+    set_limits = _awaiting(_administering.set_limits)
+    budgets = _awaiting(_administering.budgets)
+    erase = _awaiting(_administering.erase)
 
 
 class AsyncRun:
@@ -146,3 +180,30 @@ class AsyncRun:
 
     async def usage(self) -> RunUsage:
         return await self._core.usage(self.name)
+
+    async def submit(self, *, seed: int | None = None, **options: Any) -> "AsyncJob":
+        await _jobs.submit(self._core, self.name, options, seed)
+        return self.job()
+
+    def job(self) -> "AsyncJob":
+        return AsyncJob(self._core, self.name)
+
+
+class AsyncJob:
+    """The twin of `Job`."""
+
+    def __init__(self, core: Core, run: str) -> None:
+        self._core = core
+        self.run = run
+
+    async def status(self) -> JobStatus:
+        return await _jobs.status(self._core, self.run)
+
+    def watch(self) -> AsyncIterator[JobStatus]:
+        return _jobs.watch(self._core, self.run)
+
+    async def cancel(self) -> JobStatus:
+        return await _jobs.cancel(self._core, self.run)
+
+    async def result(self) -> JobResult:
+        return await _jobs.result(self._core, self.run)

@@ -54,11 +54,7 @@ async def cluster_arms(
         await remote.replay(recorded)
         machine.allow((await core.usage(run)).affordable(source.price))
         result = await drive_async(machine, remote.ask, on_progress, compute)
-        claim = result.guarantee
-        guarantee = pb.Guarantee(
-            assumption=claim.assumption, max_error=claim.max_error, confidence=claim.confidence
-        )
-        await pinning.finish(result, guarantee)
+        await pinning.finish(result)
         return await pinning.billed(result)
     except OraclustError as error:
         error.partial = await compute(machine.result)

@@ -1,6 +1,6 @@
 """Calls that outlast a lost connection. The protocol makes each of them safe to repeat."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Any, TypeVar
 
 import grpc
@@ -23,7 +23,7 @@ class Connection:
     """Repeats a call for up to `retry_for` seconds while the server is unavailable."""
 
     def __init__(self, address: str, transport: Transport, retry_for: float) -> None:
-        self.compute = transport.compute
+        self.compute, self.sleep = transport.compute, transport.sleep
         self._address = address
         self._transport = transport
         self._retry_for = retry_for
@@ -42,6 +42,14 @@ class Connection:
     async def collect(self, method: str, request: object) -> list[Any]:
         """Return all of a call's responses."""
         return await self._persist(lambda: self._transport.collect(method, request))
+
+    async def pages(self, method: str, request: Any) -> AsyncIterator[Any]:
+        """Yield each page of a list."""
+        while True:
+            yield (page := await self.call(method, request))
+            if not page.next_page_token:
+                return
+            request.page_token = page.next_page_token
 
     async def query(self, request: pb.QueryRequest) -> list[Reply]:
         """Return the replies to a batch, however long the source takes."""
@@ -90,8 +98,8 @@ class Connection:
                 pause, patience = _FIRST_PAUSE_SECONDS, self._retry_for
             if patience <= 0:
                 raise Unavailable(
-                    f"the server at {self._address} is unavailable. Check the address, and that "
-                    f"`oraclust serve` is running. The last error was: {error}"
+                    f"the server at {self._address} is unavailable. Check the address, whether it "
+                    f"uses TLS, and that `oraclust serve` is running. The last error was: {error}"
                 )
             self.close_streams()  # they died with the connection
             await self._transport.sleep(pause)

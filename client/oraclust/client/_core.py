@@ -1,7 +1,7 @@
 """The SDK's calls, for both the sync and the async client."""
 
 import secrets
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from statistics import mode
 from typing import Any, TypeAlias
 
@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oraclust import wire
-from oraclust.audit import Entry
 from oraclust.errors import InvalidInput, NotFound, OraclustError
 from oraclust.recovery import Label, plain_label, required_count, whole_number
-from oraclust.v1 import audit_pb2, question_pb2
 from oraclust.v1 import oracle_pb2 as pb
+from oraclust.v1 import question_pb2
 
 from ._connection import Connection
 from ._ids import Id, as_ids
@@ -30,7 +29,7 @@ class Core:
         self.connection = connection
 
     async def sources(self) -> list[SourceInfo]:
-        pages = self._pages("ListSources", pb.ListSourcesRequest())
+        pages = self.connection.pages("ListSources", pb.ListSourcesRequest())
         return [SourceInfo.decode(source) async for page in pages for source in page.sources]
 
     async def source(self, name: str) -> SourceInfo:
@@ -55,10 +54,7 @@ class Core:
     async def open_run(
         self, name: str, source: str, max_queries: int | None, max_cost: wire.Money | None
     ) -> None:
-        limits = pb.Limits(
-            max_queries=whole_number("max_queries", max_queries),
-            max_cost_micros=None if max_cost is None else wire.to_micros("max_cost", max_cost),
-        )
+        limits = encode_limits(max_queries, max_cost)
         request = pb.CreateRunRequest(
             name=wire.check_name("a run's name", name),
             source=wire.check_name("a source's name", source),
@@ -67,22 +63,13 @@ class Core:
         if (await self.connection.call("CreateRun", request)).run.limits != limits:
             await self.connection.call("UpdateRun", pb.UpdateRunRequest(name=name, limits=limits))
 
-    async def usage(self, run: str) -> RunUsage:
-        request = pb.GetRunRequest(name=wire.check_name("a run's name", run))
+    async def usage(self, run: str, principal: str = "") -> RunUsage:
+        request = pb.GetRunRequest(name=wire.check_name("a run's name", run), principal=principal)
         return RunUsage.decode((await self.connection.call("GetRun", request)).run)
 
-    async def runs(self) -> list[RunUsage]:
-        pages = self._pages("ListRuns", pb.ListRunsRequest())
+    async def runs(self, principal: str) -> list[RunUsage]:
+        pages = self.connection.pages("ListRuns", pb.ListRunsRequest(principal=principal))
         return [RunUsage.decode(run) async for page in pages for run in page.runs]
-
-    async def entries(self, run: str | None, last: int | None) -> AsyncIterator[Entry]:
-        if run is not None:
-            await self.usage(run)  # a misspelt name must not pass for a run with no entries
-        last = min(whole_number("last", last, least=1) or 0, 2**32 - 1)
-        request = audit_pb2.ListEntriesRequest(run=run or "", last=last)
-        async for page in self._pages("ListEntries", request):
-            for entry in page.entries:
-                yield Entry._make(getattr(entry, field) for field in Entry._fields)
 
     async def labels(self, run: str, ids: Iterable[Id]) -> list[Any]:
         return await self._ask(batches(run, as_ids(ids)))
@@ -90,9 +77,9 @@ class Core:
     async def same_cluster(self, run: str, pairs: Iterable[Sequence[Id]]) -> list[Any]:
         return await self._ask(batches(run, list(map(_as_pair, pairs))))
 
-    async def cancel(self, run: str, abandon: bool) -> Cancellation:
+    async def cancel(self, run: str, abandon: bool, principal: str) -> Cancellation:
         name = wire.check_name("a run's name", run)
-        request = pb.CancelQuestionsRequest(run=name, abandon=abandon)
+        request = pb.CancelQuestionsRequest(run=name, abandon=abandon, principal=principal)
         done = await self.connection.call("CancelQuestions", request)
         return Cancellation(done.withdrawn, done.charged, done.pending)
 
@@ -142,12 +129,13 @@ class Core:
                 values.append(reply)
         return values
 
-    async def _pages(self, method: str, request: Any) -> AsyncIterator[Any]:
-        while True:
-            yield (page := await self.connection.call(method, request))
-            if not page.next_page_token:
-                return
-            request.page_token = page.next_page_token
+
+def encode_limits(max_queries: int | None, max_cost: wire.Money | None) -> pb.Limits:
+    """Return checked limits."""
+    return pb.Limits(
+        max_queries=whole_number("max_queries", max_queries),
+        max_cost_micros=None if max_cost is None else wire.to_micros("max_cost", max_cost),
+    )
 
 
 def _as_pair(pair: Sequence[Id]) -> wire.Pair:

@@ -10,7 +10,7 @@ from typing import TypeAlias, TypeVar
 from oraclust.audit import labels_digest
 from oraclust.recovery import ArmResult, Result
 from oraclust.v1 import oracle_pb2 as pb
-from oraclust.wire import MAX_BATCH
+from oraclust.wire import MAX_BATCH, encode_guarantee
 
 from ._core import Core
 
@@ -35,14 +35,14 @@ class Pinning:
         rounds = groupby((part.batch for part in parts), attrgetter("round"))
         return pinned.seed, {number: list(batches) for number, batches in rounds}
 
-    async def finish(self, result: Result | ArmResult, guarantee: pb.Guarantee) -> None:
+    async def finish(self, result: Result | ArmResult) -> None:
         """Enter the result in the audit log."""
         connection = self.core.connection
         request = pb.FinishRecoveryRequest(
             run=self.run,
             seed=result.seed,
             software=f"oraclust {version('oraclust')}",
-            guarantee=guarantee,
+            guarantee=encode_guarantee(result),
             labels_digest=await connection.compute(labels_digest, self.ids, result.labels.tolist()),
         )
         await connection.call("FinishRecovery", request)

@@ -67,12 +67,14 @@ async def recover(
             await remote.replay(machine, number, requests)
         await remote.allow(machine)
         result = await drive_async(machine, partial(remote.ask, machine), on_progress, compute)
-        await remote.finish(result)
+        await remote.pinning.finish(result)
         return await remote.pinning.billed(result)
     except OraclustError as error:
         error.partial = await compute(machine.result)
         if isinstance(error, BudgetExhausted) and error.partial.guarantee.max_error is not None:
-            await remote.finish(error.partial)  # these labels are delivered, with a guarantee
+            await remote.pinning.finish(
+                error.partial
+            )  # these labels are delivered, with a guarantee
         if not isinstance(error, Unavailable):
             error.partial = await remote.pinning.billed(error.partial)
         raise
@@ -131,17 +133,6 @@ class _Remote:
         """Limit the machine to what the run can afford, after `untold` queries that are paid."""
         left = (await self.pinning.core.usage(self._run)).affordable(self._source.price)
         machine.allow(None if left is None else left + untold)
-
-    async def finish(self, result: Result) -> None:
-        """Enter the result in the audit log."""
-        claim = result.guarantee
-        guarantee = pb.Guarantee(
-            assumption=repr(claim.assumption) if claim.assumption else "",
-            max_error=claim.max_error,
-            confidence=claim.confidence,
-            unlabelled=claim.unlabelled,
-        )
-        await self.pinning.finish(result, guarantee)
 
     async def _answers(self, machine: Recovery, requests: Sequence[pb.QueryRequest]) -> _Answers:
         """Return a round's answers. If any fails, the machine still gets the others."""

@@ -1,7 +1,8 @@
 """The SDK for code that blocks."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Self
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator, Sequence
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,34 +20,67 @@ from oraclust.recovery import (
 )
 from oraclust.wire import Money
 
+from . import _administering, _auditing, _jobs
 from ._clustering import cluster_arms
 from ._connection import Connection
 from ._core import About, Core
 from ._ids import Id
+from ._jobs import JobResult, JobStatus
 from ._recovery import recover
+from ._target import Target, Tls
 from ._transport import Blocking, finish
 from ._values import Cancellation, Points, RunUsage, SourceInfo
 
+P = ParamSpec("P")
+T = TypeVar("T")
 
-def connect(address: str, *, retry_for: float = 60.0) -> "Client":
+
+def _blocking(
+    call: Callable[Concatenate[Core, P], Coroutine[Any, Any, T]],
+) -> Callable[Concatenate["Client", P], T]:
+    @wraps(call)
+    def method(client: "Client", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return finish(call(client._core, *args, **kwargs))
+
+    return method
+
+
+def _stepped(values: AsyncIterator[T]) -> Iterator[T]:
+    async def following() -> T | None:
+        return await anext(values, None)
+
+    while (value := finish(following())) is not None:
+        yield value
+
+
+def connect(
+    address: str,
+    *,
+    token: str | None = None,
+    tls: bool | Tls | None = None,
+    retry_for: float = 60.0,
+) -> "Client":
     """Return a client of the server at `address`, such as "localhost:50051".
 
     Use it in a `with` statement, or call `close`. Threads may share it.
 
     Args:
         address: The server's host and port. It is first contacted by the first call.
+        token: The secret that `oraclust token create` printed.
+        tls: `True`, `False`, or certificates of your own. By default TLS is used unless the address
+            is this machine's loopback.
         retry_for: Seconds for which a call reconnects and resends before it raises `Unavailable`.
             Until the server has answered once, that is at most 2.
     """
-    return Client(address, retry_for)
+    return Client(Target(address, token, tls), retry_for)
 
 
 class Client:
     """A connection to an oracle server. See `connect`."""
 
-    def __init__(self, address: str, retry_for: float) -> None:
-        self._transport = Blocking(address)
-        self._core = Core(Connection(address, self._transport, retry_for))
+    def __init__(self, target: Target, retry_for: float) -> None:
+        self._transport = Blocking(target)
+        self._core = Core(Connection(target.address, self._transport, retry_for))
 
     def __enter__(self) -> Self:
         return self
@@ -75,13 +109,13 @@ class Client:
         finish(self._core.open_run(name, source, max_queries, max_cost))
         return Run(self._core, name)
 
-    def usage(self, run: str) -> RunUsage:
+    def usage(self, run: str, *, principal: str = "") -> RunUsage:
         """Return what a run has spent, and what is left."""
-        return finish(self._core.usage(run))
+        return finish(self._core.usage(run, principal))
 
-    def runs(self) -> list[RunUsage]:
-        """Return the usage of every run, by name."""
-        return finish(self._core.runs())
+    def runs(self, *, principal: str = "") -> list[RunUsage]:
+        """Return the usage of your runs, by name. An auditor may name a `principal`, or "*"."""
+        return finish(self._core.runs(principal))
 
     def sources(self) -> list[SourceInfo]:
         """Return the server's sources, by name."""
@@ -99,12 +133,12 @@ class Client:
         """Return the ids of a source's arms, in the order of `Run.cluster_arms`'s labels."""
         return finish(self._core.arms(source))
 
-    def cancel(self, run: str, *, abandon: bool = False) -> Cancellation:
+    def cancel(self, run: str, *, abandon: bool = False, principal: str = "") -> Cancellation:
         """Withdraw a run's pending questions. Those who wait for them get `SourceFailed`.
 
         With `abandon` the source is not asked, and all that it may have is charged as lost.
         """
-        return finish(self._core.cancel(run, abandon))
+        return finish(self._core.cancel(run, abandon, principal))
 
     def correct(self, source: str, about: About, answer: Label | None, *, reason: str = "") -> None:
         """Replace a source's answer about an item or a pair, for all runs. `None` is "cannot say".
@@ -117,15 +151,24 @@ class Client:
         """Take back a source's answer, so that whoever next needs it buys it again."""
         finish(self._core.withdraw(source, about, reason))
 
-    def entries(self, *, run: str | None = None, last: int | None = None) -> Iterator[Entry]:
-        """Yield the audit log in order: all of it, or one `run`'s entries, or the `last` few."""
-        entries = self._core.entries(run, last)
+    def entries(
+        self, *, last: int | None = None, follow: bool = False, **filters: object
+    ) -> Iterator[Entry]:
+        """Yield the audit log in order: all of it or the `last` few, and if `follow` each new one.
 
-        async def following() -> Entry | None:
-            return await anext(entries, None)
+        The filters are `run`, `principal`, `source`, `item`, `outcome`, `since` and `until`, which
+        is not included. A time is a `datetime` or ISO 8601, and by default in UTC.
+        """
+        return _stepped(_auditing.entries(self._core, last, follow, filters))
 
-        while entry := finish(following()):
-            yield entry
+    checkpoint = _blocking(_auditing.checkpoint)
+    verify = _blocking(_auditing.verify)
+    create_token = _blocking(_administering.create_token)
+    tokens = _blocking(_administering.tokens)
+    revoke_token = _blocking(_administering.revoke_token)
+    set_limits = _blocking(_administering.set_limits)
+    budgets = _blocking(_administering.budgets)
+    erase = _blocking(_administering.erase)
 
 
 class Run:
@@ -204,3 +247,39 @@ class Run:
     def usage(self) -> RunUsage:
         """Return what this run has spent, and what is left."""
         return finish(self._core.usage(self.name))
+
+    def submit(self, *, seed: int | None = None, **options: Any) -> "Job":
+        """Start `recover`, or if `k` is given `cluster_arms`, in the server on its source's points.
+
+        The options are theirs, less those that only this process could run or supply.
+        """
+        finish(_jobs.submit(self._core, self.name, options, seed))
+        return self.job()
+
+    def job(self) -> "Job":
+        """Return the job that was submitted to this run before."""
+        return Job(self._core, self.name)
+
+
+class Job:
+    """A run's hosted job, which goes on whether or not anyone is waiting. See `Run.submit`."""
+
+    def __init__(self, core: Core, run: str) -> None:
+        self._core = core
+        self.run = run
+
+    def status(self) -> JobStatus:
+        """Return how far it has come."""
+        return finish(_jobs.status(self._core, self.run))
+
+    def watch(self) -> Iterator[JobStatus]:
+        """Yield its status now and after each change, until it has ended."""
+        return _stepped(_jobs.watch(self._core, self.run))
+
+    def cancel(self) -> JobStatus:
+        """Stop it, and withdraw its pending questions. Submitting it again resumes it."""
+        return finish(_jobs.cancel(self._core, self.run))
+
+    def result(self) -> JobResult:
+        """Wait for its labels, or raise its error. `BudgetExhausted` has them as `partial`."""
+        return finish(_jobs.result(self._core, self.run))

@@ -6,19 +6,28 @@
 import asyncio
 import time
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from functools import partial
 from queue import SimpleQueue
 from typing import Any, Protocol, TypeVar
 
 import grpc
 
 from oraclust.errors import Unavailable
-from oraclust.v1 import audit_pb2_grpc, oracle_pb2_grpc
+from oraclust.v1 import admin_pb2_grpc, audit_pb2_grpc, job_pb2_grpc, oracle_pb2_grpc
 from oraclust.v1 import oracle_pb2 as pb
-from oraclust.wire import KEEPALIVE_MS, is_loopback
+
+from ._target import Target
 
 T = TypeVar("T")
 
-_DEADLINE_SECONDS = 300  # of every call but Query, whose answers may take days
+_DEADLINE_SECONDS = 900  # of every call but Query, whose answers may take days
+_STUBS: list[Any] = [
+    oracle_pb2_grpc.OracleServiceStub,
+    job_pb2_grpc.JobServiceStub,
+    audit_pb2_grpc.AuditServiceStub,
+    admin_pb2_grpc.AdminServiceStub,
+]
 
 
 class Transport(Protocol):
@@ -66,9 +75,9 @@ def finish(coroutine: Coroutine[Any, Any, T]) -> T:
 class Blocking:
     """The transport of the sync client."""
 
-    def __init__(self, address: str) -> None:
-        self.channel = grpc.insecure_channel(address, _options(address))
-        self._methods = _methods(self.channel)
+    def __init__(self, target: Target) -> None:
+        self.channel = target.channel(grpc)
+        self._methods = _methods(self.channel, target)
 
     async def call(self, method: str, request: Any) -> Any:
         return self._methods[method](request, timeout=_DEADLINE_SECONDS)
@@ -105,9 +114,9 @@ class _BlockingStream:
 class Awaiting:
     """The transport of the async client."""
 
-    def __init__(self, address: str) -> None:
-        self.channel = grpc.aio.insecure_channel(address, _options(address))
-        self._methods = _methods(self.channel)
+    def __init__(self, target: Target) -> None:
+        self.channel = target.channel(grpc.aio)
+        self._methods = _methods(self.channel, target)
 
     async def call(self, method: str, request: Any) -> Any:
         return await self._methods[method](request, timeout=_DEADLINE_SECONDS)
@@ -130,10 +139,8 @@ class _AwaitingStream:
         self._call = call
 
     async def send(self, request: pb.QueryRequest) -> None:
-        try:
+        with suppress(asyncio.InvalidStateError, grpc.RpcError):  # `receive` will say why
             await self._call.write(request)
-        except (asyncio.InvalidStateError, grpc.RpcError):
-            raise Unavailable("the stream has ended") from None
 
     async def receive(self) -> pb.QueryResponse:
         return _response(await self._call.read())
@@ -148,17 +155,9 @@ def _response(message: object) -> pb.QueryResponse:
     return message
 
 
-def _methods(channel: Any) -> dict[str, Any]:
-    oracle = oracle_pb2_grpc.OracleServiceStub(channel)
-    return vars(oracle) | vars(audit_pb2_grpc.AuditServiceStub(channel))
-
-
-def _options(address: str) -> list[tuple[str, int]]:
-    return [
-        ("grpc.enable_http_proxy", not is_loopback(address.rpartition(":")[0])),
-        ("grpc.keepalive_time_ms", KEEPALIVE_MS),
-        ("grpc.http2.max_pings_without_data", 0),
-        ("grpc.initial_reconnect_backoff_ms", 100),
-        ("grpc.max_reconnect_backoff_ms", 1000),
-        ("grpc.use_local_subchannel_pool", 1),  # or a new client inherits an old one's backoff
-    ]
+def _methods(channel: Any, target: Target) -> dict[str, Any]:
+    return {
+        name: partial(method, metadata=target.metadata)
+        for stub in _STUBS
+        for name, method in vars(stub(channel)).items()
+    }

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oraclust.errors import InvalidInput
+from oraclust.v1 import admin_pb2
 from oraclust.v1 import oracle_pb2 as pb
 from oraclust.wire import from_micros, optional
 
@@ -80,24 +81,17 @@ class Cancellation(NamedTuple):
 
 
 @dataclass(frozen=True)
-class RunUsage:
-    """What a run has spent, and what it may still spend. A limit of `None` is no limit."""
+class Spending:
+    """What was spent, and what may be. A limit of `None` is no limit."""
 
-    run: str
-    source: str
     queries: int
     """Questions that reached the source."""
     cached: int
     """Answers from the cache, which are free."""
     cost: Decimal
-    currency: str
     held_queries: int
     """Questions that are with the source now. They count against the limits."""
     held_cost: Decimal
-    held_since: datetime | None
-    """When the oldest of them was asked."""
-    trouble: str
-    """If set, why the source cannot be asked about some of them now."""
     max_queries: int | None
     max_cost: Decimal | None
 
@@ -115,25 +109,62 @@ class RunUsage:
             return None
         return max(from_micros(0), self.max_cost - self.cost - self.held_cost)
 
+
+@dataclass(frozen=True)
+class Budget(Spending):
+    """The limits of a principal or a source, with the totals of all its runs."""
+
+    scope: str
+    owner: str
+
+    @classmethod
+    def decode(cls, budget: admin_pb2.Budget) -> "Budget":
+        return cls(*_spending(budget.usage, budget.limits), budget.scope, budget.owner)
+
+
+@dataclass(frozen=True)
+class RunUsage(Spending):
+    """What a run has spent, and what it may still spend."""
+
+    run: str
+    principal: str
+    source: str
+    currency: str
+    held_since: datetime | None
+    """When the oldest pending question was asked."""
+    trouble: str
+    """If set, what holds up some of them."""
+    room: tuple[int | None, Decimal | None]
+    """The queries and the money that its own, its principal's and its source's budgets leave."""
+
     def affordable(self, price: Decimal) -> int | None:
-        """Return how many more queries at `price` both limits allow."""
-        by_cost = int(self.cost_left // price) if price and self.cost_left is not None else None
-        return min((n for n in (self.queries_left, by_cost) if n is not None), default=None)
+        """Return how many more queries at `price` all budgets allow."""
+        queries, money = self.room
+        by_cost = int(money // price) if price and money is not None else None
+        return min((n for n in (queries, by_cost) if n is not None), default=None)
 
     @classmethod
     def decode(cls, run: pb.Run) -> "RunUsage":
-        max_cost, since = optional(run.limits, "max_cost_micros"), run.usage.held_since
+        since = run.usage.held_since
         return cls(
+            *_spending(run.usage, run.limits),
             run=run.name,
+            principal=run.principal,
             source=run.source,
-            queries=run.usage.queries,
-            cached=run.usage.cached,
-            cost=from_micros(run.usage.cost_micros),
             currency=run.currency,
-            held_queries=run.usage.held_queries,
-            held_cost=from_micros(run.usage.held_cost_micros),
             held_since=datetime.fromisoformat(since) if since else None,
             trouble=run.usage.trouble,
-            max_queries=optional(run.limits, "max_queries"),
-            max_cost=None if max_cost is None else from_micros(max_cost),
+            room=_limits(run.room),
         )
+
+
+def _spending(
+    usage: pb.Usage, limits: pb.Limits
+) -> tuple[int, int, Decimal, int, Decimal, int | None, Decimal | None]:
+    cost, held_cost = from_micros(usage.cost_micros), from_micros(usage.held_cost_micros)
+    return usage.queries, usage.cached, cost, usage.held_queries, held_cost, *_limits(limits)
+
+
+def _limits(limits: pb.Limits) -> tuple[int | None, Decimal | None]:
+    money = optional(limits, "max_cost_micros")
+    return optional(limits, "max_queries"), None if money is None else from_micros(money)

@@ -1,6 +1,7 @@
 """One event in the ledger."""
 
 import json
+from datetime import UTC, datetime
 from decimal import Decimal
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -28,11 +29,17 @@ class Outcome(StrEnum):
     OPENED = "opened"
     """A run was created."""
     LIMITED = "limited"
-    """A run's limits changed."""
+    """The limits of a run, a principal or a source changed."""
     STARTED = "started"
     """A recovery's inputs were pinned to a run."""
     FINISHED = "finished"
     """A recovery delivered its labels."""
+    GRANTED = "granted"
+    """A token was created."""
+    REVOKED = "revoked"
+    """A token was revoked."""
+    ERASED = "erased"
+    """The payloads of earlier entries were removed."""
 
 
 class Entry(NamedTuple):
@@ -64,3 +71,14 @@ class Entry(NamedTuple):
     def details(self) -> dict[str, Any]:
         """The payload, parsed."""
         return dict(json.loads(self.payload or "{}"))
+
+    @property
+    def items(self) -> list[str]:
+        """The ids that its question is about, if it has one."""
+        question = self.details.get("question", {})
+        return list(question.get("pair") or filter(None, map(question.get, ["label", "arm"])))
+
+
+def stamp(moment: datetime) -> str:
+    """Return a time as entries have it, in which form text sorts as time does."""
+    return moment.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="microseconds") + "Z"

@@ -1,8 +1,23 @@
-"""The digest that ties a delivered set of labels to its `finished` entry."""
+"""Ties a delivered file of labels to its `finished` entry."""
 
 import json
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
+from os import PathLike
+from typing import NamedTuple
+
+from oraclust.errors import AuditBroken, InvalidInput
+
+from ._entry import Entry, Outcome
+from ._reading import csv_rows, opened
+
+
+class Delivery(NamedTuple):
+    """Where a file of labels came from."""
+
+    finished: Entry
+    corrections: list[Entry]
+    """The last correction of each answer about its items that it does not reflect."""
 
 
 def labels_digest(ids: Sequence[str], labels: Iterable[object]) -> str:
@@ -10,3 +25,42 @@ def labels_digest(ids: Sequence[str], labels: Iterable[object]) -> str:
     texts = [None if label is None else str(label) for label in labels]
     document = json.dumps([ids, texts], ensure_ascii=False, separators=(",", ":"))
     return sha256(document.encode()).hexdigest()
+
+
+class DeliverySearch:
+    """Looks for the file at `path` among the entries that it is given, in order."""
+
+    def __init__(self, path: str | PathLike[str]) -> None:
+        with opened(path) as file:
+            rows = csv_rows(file)
+            if next(rows, [])[:2] != ["id", "label"]:
+                raise InvalidInput(f"{path} must start with id,label, as oraclust wrote it")
+            pairs = [(item, rest[0] if rest else "") for item, *rest in rows]
+        self._path, self._labels = path, {item: label or None for item, label in pairs}
+        self._digest = labels_digest([item for item, _ in pairs], (x or None for _, x in pairs))
+        self._finished: Entry | None = None
+        self._corrections: dict[tuple[str, ...], Entry] = {}
+
+    def add(self, entry: Entry) -> None:
+        """Take in the next entry."""
+        if entry.outcome == Outcome.FINISHED and entry.details["labels_digest"] == self._digest:
+            self._finished = entry
+        elif entry.outcome == Outcome.CORRECTED and self._labels.keys() >= {*entry.items}:
+            self._corrections[entry.source, entry.source_version, *entry.items] = entry
+
+    def delivery(self) -> Delivery:
+        """Return what was found, or raise `AuditBroken`."""
+        if (finished := self._finished) is None:
+            raise AuditBroken(f"{self._path} is not the result of any run in the log")
+        later = [
+            entry
+            for (source, version, *_), entry in self._corrections.items()
+            if (source, version) == (finished.source, finished.source_version)
+            and (entry.sequence > finished.sequence or self._contradicts(entry))
+        ]
+        return Delivery(finished, later)
+
+    def _contradicts(self, correction: Entry) -> bool:
+        """Return whether it gives another label, as it may if it came during the recovery."""
+        (item, *other), answer = correction.items, correction.details.get("answer")
+        return not other and answer is not None and str(answer) != self._labels[item]

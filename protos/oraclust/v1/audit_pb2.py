@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17oraclust/v1/audit.proto\x12\x0boraclust.v1\"\xa4\x02\n\x05\x45ntry\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\x12\x10\n\x08sequence\x18\x02 \x01(\x04\x12\x0c\n\x04time\x18\x03 \x01(\t\x12\x11\n\tprincipal\x18\x04 \x01(\t\x12\x0b\n\x03run\x18\x05 \x01(\t\x12\x0e\n\x06source\x18\x06 \x01(\t\x12\x16\n\x0esource_version\x18\x07 \x01(\t\x12\x12\n\nrequest_id\x18\x08 \x01(\t\x12\x0f\n\x07outcome\x18\t \x01(\t\x12\x10\n\x08quantity\x18\n \x01(\x03\x12\x13\n\x0b\x63ost_micros\x18\x0b \x01(\x03\x12\x12\n\nsupersedes\x18\x0c \x01(\x04\x12\x16\n\x0epayload_digest\x18\r \x01(\t\x12\x0c\n\x04hash\x18\x0e \x01(\t\x12\x0c\n\x04salt\x18\x0f \x01(\t\x12\x0f\n\x07payload\x18\x10 \x01(\t\"V\n\x12ListEntriesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x0b\n\x03run\x18\x03 \x01(\t\x12\x0c\n\x04last\x18\x04 \x01(\r\"S\n\x13ListEntriesResponse\x12#\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x12.oraclust.v1.Entry\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t2`\n\x0c\x41uditService\x12P\n\x0bListEntries\x12\x1f.oraclust.v1.ListEntriesRequest\x1a .oraclust.v1.ListEntriesResponseB\x18Z\x16oraclust/v1;oraclustv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17oraclust/v1/audit.proto\x12\x0boraclust.v1\"\xa4\x02\n\x05\x45ntry\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\r\x12\x10\n\x08sequence\x18\x02 \x01(\x04\x12\x0c\n\x04time\x18\x03 \x01(\t\x12\x11\n\tprincipal\x18\x04 \x01(\t\x12\x0b\n\x03run\x18\x05 \x01(\t\x12\x0e\n\x06source\x18\x06 \x01(\t\x12\x16\n\x0esource_version\x18\x07 \x01(\t\x12\x12\n\nrequest_id\x18\x08 \x01(\t\x12\x0f\n\x07outcome\x18\t \x01(\t\x12\x10\n\x08quantity\x18\n \x01(\x03\x12\x13\n\x0b\x63ost_micros\x18\x0b \x01(\x03\x12\x12\n\nsupersedes\x18\x0c \x01(\x04\x12\x16\n\x0epayload_digest\x18\r \x01(\t\x12\x0c\n\x04hash\x18\x0e \x01(\t\x12\x0c\n\x04salt\x18\x0f \x01(\t\x12\x0f\n\x07payload\x18\x10 \x01(\t\"z\n\x0b\x45ntryFilter\x12\x0b\n\x03run\x18\x01 \x01(\t\x12\x11\n\tprincipal\x18\x02 \x01(\t\x12\x0e\n\x06source\x18\x03 \x01(\t\x12\x0c\n\x04item\x18\x04 \x01(\t\x12\x0f\n\x07outcome\x18\x05 \x01(\t\x12\r\n\x05since\x18\x06 \x01(\t\x12\r\n\x05until\x18\x07 \x01(\t\"s\n\x12ListEntriesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12(\n\x06\x66ilter\x18\x03 \x01(\x0b\x32\x18.oraclust.v1.EntryFilter\x12\x0c\n\x04last\x18\x04 \x01(\r\"i\n\x13ListEntriesResponse\x12#\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x12.oraclust.v1.Entry\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x14\n\x0cresume_token\x18\x03 \x01(\t\"O\n\x14\x46ollowEntriesRequest\x12(\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x18.oraclust.v1.EntryFilter\x12\r\n\x05\x61\x66ter\x18\x02 \x01(\x04\"<\n\x15\x46ollowEntriesResponse\x12#\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x12.oraclust.v1.Entry\"\x16\n\x14GetCheckpointRequest\"3\n\x15GetCheckpointResponse\x12\x0c\n\x04size\x18\x01 \x01(\x04\x12\x0c\n\x04hash\x18\x02 \x01(\t\"\x18\n\x16ReconcileLedgerRequest\"\x19\n\x17ReconcileLedgerResponse2\xf0\x02\n\x0c\x41uditService\x12P\n\x0bListEntries\x12\x1f.oraclust.v1.ListEntriesRequest\x1a .oraclust.v1.ListEntriesResponse\x12X\n\rFollowEntries\x12!.oraclust.v1.FollowEntriesRequest\x1a\".oraclust.v1.FollowEntriesResponse0\x01\x12V\n\rGetCheckpoint\x12!.oraclust.v1.GetCheckpointRequest\x1a\".oraclust.v1.GetCheckpointResponse\x12\\\n\x0fReconcileLedger\x12#.oraclust.v1.ReconcileLedgerRequest\x1a$.oraclust.v1.ReconcileLedgerResponseB\x18Z\x16oraclust/v1;oraclustv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,10 +34,24 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'Z\026oraclust/v1;oraclustv1'
   _globals['_ENTRY']._serialized_start=41
   _globals['_ENTRY']._serialized_end=333
-  _globals['_LISTENTRIESREQUEST']._serialized_start=335
-  _globals['_LISTENTRIESREQUEST']._serialized_end=421
-  _globals['_LISTENTRIESRESPONSE']._serialized_start=423
-  _globals['_LISTENTRIESRESPONSE']._serialized_end=506
-  _globals['_AUDITSERVICE']._serialized_start=508
-  _globals['_AUDITSERVICE']._serialized_end=604
+  _globals['_ENTRYFILTER']._serialized_start=335
+  _globals['_ENTRYFILTER']._serialized_end=457
+  _globals['_LISTENTRIESREQUEST']._serialized_start=459
+  _globals['_LISTENTRIESREQUEST']._serialized_end=574
+  _globals['_LISTENTRIESRESPONSE']._serialized_start=576
+  _globals['_LISTENTRIESRESPONSE']._serialized_end=681
+  _globals['_FOLLOWENTRIESREQUEST']._serialized_start=683
+  _globals['_FOLLOWENTRIESREQUEST']._serialized_end=762
+  _globals['_FOLLOWENTRIESRESPONSE']._serialized_start=764
+  _globals['_FOLLOWENTRIESRESPONSE']._serialized_end=824
+  _globals['_GETCHECKPOINTREQUEST']._serialized_start=826
+  _globals['_GETCHECKPOINTREQUEST']._serialized_end=848
+  _globals['_GETCHECKPOINTRESPONSE']._serialized_start=850
+  _globals['_GETCHECKPOINTRESPONSE']._serialized_end=901
+  _globals['_RECONCILELEDGERREQUEST']._serialized_start=903
+  _globals['_RECONCILELEDGERREQUEST']._serialized_end=927
+  _globals['_RECONCILELEDGERRESPONSE']._serialized_start=929
+  _globals['_RECONCILELEDGERRESPONSE']._serialized_end=954
+  _globals['_AUDITSERVICE']._serialized_start=957
+  _globals['_AUDITSERVICE']._serialized_end=1325
 # @@protoc_insertion_point(module_scope)

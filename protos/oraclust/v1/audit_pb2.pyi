@@ -47,7 +47,7 @@ class Entry(google.protobuf.message.Message):
     principal: builtins.str
     """Who asked."""
     run: builtins.str
-    """The run's name. Empty for a correction, which belongs to no run."""
+    """The run's name. Empty for a correction or an administrative act."""
     source: builtins.str
     """The source's name."""
     source_version: builtins.str
@@ -56,7 +56,7 @@ class Entry(google.protobuf.message.Message):
     """The id of the batch that caused it, or empty."""
     outcome: builtins.str
     """What happened: sent, bought, cached, voided, lost, refused, cancelled, corrected, opened,
-    limited, started or finished. Readers should expect further words.
+    limited, started, finished, granted, revoked or erased. Readers should expect further words.
     """
     quantity: builtins.int
     """The number of queries or answers concerned."""
@@ -99,6 +99,48 @@ class Entry(google.protobuf.message.Message):
 global___Entry = Entry
 
 @typing.final
+class EntryFilter(google.protobuf.message.Message):
+    """Which entries are wanted. A field that is empty leaves none out."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    RUN_FIELD_NUMBER: builtins.int
+    PRINCIPAL_FIELD_NUMBER: builtins.int
+    SOURCE_FIELD_NUMBER: builtins.int
+    ITEM_FIELD_NUMBER: builtins.int
+    OUTCOME_FIELD_NUMBER: builtins.int
+    SINCE_FIELD_NUMBER: builtins.int
+    UNTIL_FIELD_NUMBER: builtins.int
+    run: builtins.str
+    """A run's name, of any principal."""
+    principal: builtins.str
+    """A principal."""
+    source: builtins.str
+    """A source's name."""
+    item: builtins.str
+    """The id of an item that the question is about."""
+    outcome: builtins.str
+    """An outcome."""
+    since: builtins.str
+    """From this time on, in RFC 3339."""
+    until: builtins.str
+    """Before this time."""
+    def __init__(
+        self,
+        *,
+        run: builtins.str = ...,
+        principal: builtins.str = ...,
+        source: builtins.str = ...,
+        item: builtins.str = ...,
+        outcome: builtins.str = ...,
+        since: builtins.str = ...,
+        until: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["item", b"item", "outcome", b"outcome", "principal", b"principal", "run", b"run", "since", b"since", "source", b"source", "until", b"until"]) -> None: ...
+
+global___EntryFilter = EntryFilter
+
+@typing.final
 class ListEntriesRequest(google.protobuf.message.Message):
     """Asks for a page of entries."""
 
@@ -106,25 +148,28 @@ class ListEntriesRequest(google.protobuf.message.Message):
 
     PAGE_SIZE_FIELD_NUMBER: builtins.int
     PAGE_TOKEN_FIELD_NUMBER: builtins.int
-    RUN_FIELD_NUMBER: builtins.int
+    FILTER_FIELD_NUMBER: builtins.int
     LAST_FIELD_NUMBER: builtins.int
     page_size: builtins.int
     """At most 1,000, which is also what 0 means. A page of large entries may be shorter."""
     page_token: builtins.str
     """From the previous page."""
-    run: builtins.str
-    """If set, only this run's entries."""
     last: builtins.int
-    """If set, start this many entries before the end. Ignored with a page token."""
+    """If set, start this many of them before the end. Ignored with a page token."""
+    @property
+    def filter(self) -> global___EntryFilter:
+        """Which entries."""
+
     def __init__(
         self,
         *,
         page_size: builtins.int = ...,
         page_token: builtins.str = ...,
-        run: builtins.str = ...,
+        filter: global___EntryFilter | None = ...,
         last: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["last", b"last", "page_size", b"page_size", "page_token", b"page_token", "run", b"run"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["filter", b"filter"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["filter", b"filter", "last", b"last", "page_size", b"page_size", "page_token", b"page_token"]) -> None: ...
 
 global___ListEntriesRequest = ListEntriesRequest
 
@@ -136,8 +181,11 @@ class ListEntriesResponse(google.protobuf.message.Message):
 
     ENTRIES_FIELD_NUMBER: builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    RESUME_TOKEN_FIELD_NUMBER: builtins.int
     next_page_token: builtins.str
     """Empty on the last page."""
+    resume_token: builtins.str
+    """A page token for what follows this page, even if nothing does yet."""
     @property
     def entries(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Entry]:
         """The page."""
@@ -147,7 +195,111 @@ class ListEntriesResponse(google.protobuf.message.Message):
         *,
         entries: collections.abc.Iterable[global___Entry] | None = ...,
         next_page_token: builtins.str = ...,
+        resume_token: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["entries", b"entries", "next_page_token", b"next_page_token"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["entries", b"entries", "next_page_token", b"next_page_token", "resume_token", b"resume_token"]) -> None: ...
 
 global___ListEntriesResponse = ListEntriesResponse
+
+@typing.final
+class FollowEntriesRequest(google.protobuf.message.Message):
+    """Asks for entries as they come."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    FILTER_FIELD_NUMBER: builtins.int
+    AFTER_FIELD_NUMBER: builtins.int
+    after: builtins.int
+    """Start after the entry with this sequence number."""
+    @property
+    def filter(self) -> global___EntryFilter:
+        """Which entries."""
+
+    def __init__(
+        self,
+        *,
+        filter: global___EntryFilter | None = ...,
+        after: builtins.int = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["filter", b"filter"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["after", b"after", "filter", b"filter"]) -> None: ...
+
+global___FollowEntriesRequest = FollowEntriesRequest
+
+@typing.final
+class FollowEntriesResponse(google.protobuf.message.Message):
+    """Consecutive entries."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    ENTRIES_FIELD_NUMBER: builtins.int
+    @property
+    def entries(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Entry]:
+        """At least one."""
+
+    def __init__(
+        self,
+        *,
+        entries: collections.abc.Iterable[global___Entry] | None = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["entries", b"entries"]) -> None: ...
+
+global___FollowEntriesResponse = FollowEntriesResponse
+
+@typing.final
+class GetCheckpointRequest(google.protobuf.message.Message):
+    """Asks for a checkpoint."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+global___GetCheckpointRequest = GetCheckpointRequest
+
+@typing.final
+class GetCheckpointResponse(google.protobuf.message.Message):
+    """The log as it stands. Any later log must have an entry of this sequence number and hash."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    SIZE_FIELD_NUMBER: builtins.int
+    HASH_FIELD_NUMBER: builtins.int
+    size: builtins.int
+    """The number of entries."""
+    hash: builtins.str
+    """The last one's hash, or 64 zeros."""
+    def __init__(
+        self,
+        *,
+        size: builtins.int = ...,
+        hash: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["hash", b"hash", "size", b"size"]) -> None: ...
+
+global___GetCheckpointResponse = GetCheckpointResponse
+
+@typing.final
+class ReconcileLedgerRequest(google.protobuf.message.Message):
+    """Asks for the figures to be checked."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+global___ReconcileLedgerRequest = ReconcileLedgerRequest
+
+@typing.final
+class ReconcileLedgerResponse(google.protobuf.message.Message):
+    """They agree."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+global___ReconcileLedgerResponse = ReconcileLedgerResponse

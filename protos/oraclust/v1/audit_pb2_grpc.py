@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class AuditServiceStub(object):
-    """Reads the audit log.
+    """Reads the audit log. Every call needs the role audit.
     """
 
     def __init__(self, channel):
@@ -40,14 +40,51 @@ class AuditServiceStub(object):
                 request_serializer=oraclust_dot_v1_dot_audit__pb2.ListEntriesRequest.SerializeToString,
                 response_deserializer=oraclust_dot_v1_dot_audit__pb2.ListEntriesResponse.FromString,
                 _registered_method=True)
+        self.FollowEntries = channel.unary_stream(
+                '/oraclust.v1.AuditService/FollowEntries',
+                request_serializer=oraclust_dot_v1_dot_audit__pb2.FollowEntriesRequest.SerializeToString,
+                response_deserializer=oraclust_dot_v1_dot_audit__pb2.FollowEntriesResponse.FromString,
+                _registered_method=True)
+        self.GetCheckpoint = channel.unary_unary(
+                '/oraclust.v1.AuditService/GetCheckpoint',
+                request_serializer=oraclust_dot_v1_dot_audit__pb2.GetCheckpointRequest.SerializeToString,
+                response_deserializer=oraclust_dot_v1_dot_audit__pb2.GetCheckpointResponse.FromString,
+                _registered_method=True)
+        self.ReconcileLedger = channel.unary_unary(
+                '/oraclust.v1.AuditService/ReconcileLedger',
+                request_serializer=oraclust_dot_v1_dot_audit__pb2.ReconcileLedgerRequest.SerializeToString,
+                response_deserializer=oraclust_dot_v1_dot_audit__pb2.ReconcileLedgerResponse.FromString,
+                _registered_method=True)
 
 
 class AuditServiceServicer(object):
-    """Reads the audit log.
+    """Reads the audit log. Every call needs the role audit.
     """
 
     def ListEntries(self, request, context):
         """Lists entries in order.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FollowEntries(self, request, context):
+        """Sends entries in order, and then each new one, until the caller leaves.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetCheckpoint(self, request, context):
+        """Returns the log's size and last hash, for the caller to keep elsewhere.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReconcileLedger(self, request, context):
+        """Checks that the cache, the runs' totals and the open purchases are what the entries add up to.
+        It fails with DATA_LOSS if they are not. The chain itself is for the caller to verify.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -61,6 +98,21 @@ def add_AuditServiceServicer_to_server(servicer, server):
                     request_deserializer=oraclust_dot_v1_dot_audit__pb2.ListEntriesRequest.FromString,
                     response_serializer=oraclust_dot_v1_dot_audit__pb2.ListEntriesResponse.SerializeToString,
             ),
+            'FollowEntries': grpc.unary_stream_rpc_method_handler(
+                    servicer.FollowEntries,
+                    request_deserializer=oraclust_dot_v1_dot_audit__pb2.FollowEntriesRequest.FromString,
+                    response_serializer=oraclust_dot_v1_dot_audit__pb2.FollowEntriesResponse.SerializeToString,
+            ),
+            'GetCheckpoint': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetCheckpoint,
+                    request_deserializer=oraclust_dot_v1_dot_audit__pb2.GetCheckpointRequest.FromString,
+                    response_serializer=oraclust_dot_v1_dot_audit__pb2.GetCheckpointResponse.SerializeToString,
+            ),
+            'ReconcileLedger': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReconcileLedger,
+                    request_deserializer=oraclust_dot_v1_dot_audit__pb2.ReconcileLedgerRequest.FromString,
+                    response_serializer=oraclust_dot_v1_dot_audit__pb2.ReconcileLedgerResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'oraclust.v1.AuditService', rpc_method_handlers)
@@ -70,7 +122,7 @@ def add_AuditServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class AuditService(object):
-    """Reads the audit log.
+    """Reads the audit log. Every call needs the role audit.
     """
 
     @staticmethod
@@ -90,6 +142,87 @@ class AuditService(object):
             '/oraclust.v1.AuditService/ListEntries',
             oraclust_dot_v1_dot_audit__pb2.ListEntriesRequest.SerializeToString,
             oraclust_dot_v1_dot_audit__pb2.ListEntriesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FollowEntries(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/oraclust.v1.AuditService/FollowEntries',
+            oraclust_dot_v1_dot_audit__pb2.FollowEntriesRequest.SerializeToString,
+            oraclust_dot_v1_dot_audit__pb2.FollowEntriesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetCheckpoint(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/oraclust.v1.AuditService/GetCheckpoint',
+            oraclust_dot_v1_dot_audit__pb2.GetCheckpointRequest.SerializeToString,
+            oraclust_dot_v1_dot_audit__pb2.GetCheckpointResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReconcileLedger(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/oraclust.v1.AuditService/ReconcileLedger',
+            oraclust_dot_v1_dot_audit__pb2.ReconcileLedgerRequest.SerializeToString,
+            oraclust_dot_v1_dot_audit__pb2.ReconcileLedgerResponse.FromString,
             options,
             channel_credentials,
             insecure,

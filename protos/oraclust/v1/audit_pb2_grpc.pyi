@@ -18,7 +18,7 @@ class _ServicerContext(grpc.ServicerContext, grpc.aio.ServicerContext):  # type:
     ...
 
 class AuditServiceStub:
-    """Reads the audit log."""
+    """Reads the audit log. Every call needs the role audit."""
 
     def __init__(self, channel: typing.Union[grpc.Channel, grpc.aio.Channel]) -> None: ...
     ListEntries: grpc.UnaryUnaryMultiCallable[
@@ -27,8 +27,28 @@ class AuditServiceStub:
     ]
     """Lists entries in order."""
 
+    FollowEntries: grpc.UnaryStreamMultiCallable[
+        oraclust.v1.audit_pb2.FollowEntriesRequest,
+        oraclust.v1.audit_pb2.FollowEntriesResponse,
+    ]
+    """Sends entries in order, and then each new one, until the caller leaves."""
+
+    GetCheckpoint: grpc.UnaryUnaryMultiCallable[
+        oraclust.v1.audit_pb2.GetCheckpointRequest,
+        oraclust.v1.audit_pb2.GetCheckpointResponse,
+    ]
+    """Returns the log's size and last hash, for the caller to keep elsewhere."""
+
+    ReconcileLedger: grpc.UnaryUnaryMultiCallable[
+        oraclust.v1.audit_pb2.ReconcileLedgerRequest,
+        oraclust.v1.audit_pb2.ReconcileLedgerResponse,
+    ]
+    """Checks that the cache, the runs' totals and the open purchases are what the entries add up to.
+    It fails with DATA_LOSS if they are not. The chain itself is for the caller to verify.
+    """
+
 class AuditServiceAsyncStub:
-    """Reads the audit log."""
+    """Reads the audit log. Every call needs the role audit."""
 
     ListEntries: grpc.aio.UnaryUnaryMultiCallable[
         oraclust.v1.audit_pb2.ListEntriesRequest,
@@ -36,8 +56,28 @@ class AuditServiceAsyncStub:
     ]
     """Lists entries in order."""
 
+    FollowEntries: grpc.aio.UnaryStreamMultiCallable[
+        oraclust.v1.audit_pb2.FollowEntriesRequest,
+        oraclust.v1.audit_pb2.FollowEntriesResponse,
+    ]
+    """Sends entries in order, and then each new one, until the caller leaves."""
+
+    GetCheckpoint: grpc.aio.UnaryUnaryMultiCallable[
+        oraclust.v1.audit_pb2.GetCheckpointRequest,
+        oraclust.v1.audit_pb2.GetCheckpointResponse,
+    ]
+    """Returns the log's size and last hash, for the caller to keep elsewhere."""
+
+    ReconcileLedger: grpc.aio.UnaryUnaryMultiCallable[
+        oraclust.v1.audit_pb2.ReconcileLedgerRequest,
+        oraclust.v1.audit_pb2.ReconcileLedgerResponse,
+    ]
+    """Checks that the cache, the runs' totals and the open purchases are what the entries add up to.
+    It fails with DATA_LOSS if they are not. The chain itself is for the caller to verify.
+    """
+
 class AuditServiceServicer(metaclass=abc.ABCMeta):
-    """Reads the audit log."""
+    """Reads the audit log. Every call needs the role audit."""
 
     @abc.abstractmethod
     def ListEntries(
@@ -46,5 +86,31 @@ class AuditServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[oraclust.v1.audit_pb2.ListEntriesResponse, collections.abc.Awaitable[oraclust.v1.audit_pb2.ListEntriesResponse]]:
         """Lists entries in order."""
+
+    @abc.abstractmethod
+    def FollowEntries(
+        self,
+        request: oraclust.v1.audit_pb2.FollowEntriesRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[collections.abc.Iterator[oraclust.v1.audit_pb2.FollowEntriesResponse], collections.abc.AsyncIterator[oraclust.v1.audit_pb2.FollowEntriesResponse]]:
+        """Sends entries in order, and then each new one, until the caller leaves."""
+
+    @abc.abstractmethod
+    def GetCheckpoint(
+        self,
+        request: oraclust.v1.audit_pb2.GetCheckpointRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[oraclust.v1.audit_pb2.GetCheckpointResponse, collections.abc.Awaitable[oraclust.v1.audit_pb2.GetCheckpointResponse]]:
+        """Returns the log's size and last hash, for the caller to keep elsewhere."""
+
+    @abc.abstractmethod
+    def ReconcileLedger(
+        self,
+        request: oraclust.v1.audit_pb2.ReconcileLedgerRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[oraclust.v1.audit_pb2.ReconcileLedgerResponse, collections.abc.Awaitable[oraclust.v1.audit_pb2.ReconcileLedgerResponse]]:
+        """Checks that the cache, the runs' totals and the open purchases are what the entries add up to.
+        It fails with DATA_LOSS if they are not. The chain itself is for the caller to verify.
+        """
 
 def add_AuditServiceServicer_to_server(servicer: AuditServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

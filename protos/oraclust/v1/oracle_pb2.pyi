@@ -277,6 +277,8 @@ class Run(google.protobuf.message.Message):
     LIMITS_FIELD_NUMBER: builtins.int
     USAGE_FIELD_NUMBER: builtins.int
     CURRENCY_FIELD_NUMBER: builtins.int
+    PRINCIPAL_FIELD_NUMBER: builtins.int
+    ROOM_FIELD_NUMBER: builtins.int
     name: builtins.str
     """Unique among the caller's runs."""
     source: builtins.str
@@ -285,6 +287,8 @@ class Run(google.protobuf.message.Message):
     """The source's version when the run was created. The run is refused under any other."""
     currency: builtins.str
     """The unit of its money, such as "USD"."""
+    principal: builtins.str
+    """Whose it is."""
     @property
     def limits(self) -> global___Limits:
         """What it may spend."""
@@ -292,6 +296,10 @@ class Run(google.protobuf.message.Message):
     @property
     def usage(self) -> global___Usage:
         """What it has spent."""
+
+    @property
+    def room(self) -> global___Limits:
+        """What is left for it under all budgets: its own, its principal's and its source's."""
 
     def __init__(
         self,
@@ -302,9 +310,11 @@ class Run(google.protobuf.message.Message):
         limits: global___Limits | None = ...,
         usage: global___Usage | None = ...,
         currency: builtins.str = ...,
+        principal: builtins.str = ...,
+        room: global___Limits | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["limits", b"limits", "usage", b"usage"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["currency", b"currency", "limits", b"limits", "name", b"name", "source", b"source", "source_version", b"source_version", "usage", b"usage"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["limits", b"limits", "room", b"room", "usage", b"usage"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["currency", b"currency", "limits", b"limits", "name", b"name", "principal", b"principal", "room", b"room", "source", b"source", "source_version", b"source_version", "usage", b"usage"]) -> None: ...
 
 global___Run = Run
 
@@ -434,14 +444,18 @@ class GetRunRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     NAME_FIELD_NUMBER: builtins.int
+    PRINCIPAL_FIELD_NUMBER: builtins.int
     name: builtins.str
     """The run's name."""
+    principal: builtins.str
+    """Whose it is, if not the caller's. That needs the role audit."""
     def __init__(
         self,
         *,
         name: builtins.str = ...,
+        principal: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["name", b"name"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["name", b"name", "principal", b"principal"]) -> None: ...
 
 global___GetRunRequest = GetRunRequest
 
@@ -474,17 +488,21 @@ class ListRunsRequest(google.protobuf.message.Message):
 
     PAGE_SIZE_FIELD_NUMBER: builtins.int
     PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    PRINCIPAL_FIELD_NUMBER: builtins.int
     page_size: builtins.int
     """At most 1,000, which is also what 0 means."""
     page_token: builtins.str
     """From the previous page."""
+    principal: builtins.str
+    """Whose runs, if not the caller's, or "*" for everyone's. That needs the role audit."""
     def __init__(
         self,
         *,
         page_size: builtins.int = ...,
         page_token: builtins.str = ...,
+        principal: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["page_size", b"page_size", "page_token", b"page_token"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["page_size", b"page_size", "page_token", b"page_token", "principal", b"principal"]) -> None: ...
 
 global___ListRunsRequest = ListRunsRequest
 
@@ -520,8 +538,11 @@ class UpdateRunRequest(google.protobuf.message.Message):
 
     NAME_FIELD_NUMBER: builtins.int
     LIMITS_FIELD_NUMBER: builtins.int
+    PRINCIPAL_FIELD_NUMBER: builtins.int
     name: builtins.str
     """The run's name."""
+    principal: builtins.str
+    """Whose it is, if not the caller's. That needs the role admin."""
     @property
     def limits(self) -> global___Limits:
         """A limit that is not set stays as it was. One below what is spent stops further purchases."""
@@ -531,9 +552,10 @@ class UpdateRunRequest(google.protobuf.message.Message):
         *,
         name: builtins.str = ...,
         limits: global___Limits | None = ...,
+        principal: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["limits", b"limits"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["limits", b"limits", "name", b"name"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["limits", b"limits", "name", b"name", "principal", b"principal"]) -> None: ...
 
 global___UpdateRunRequest = UpdateRunRequest
 
@@ -566,17 +588,21 @@ class CancelQuestionsRequest(google.protobuf.message.Message):
 
     RUN_FIELD_NUMBER: builtins.int
     ABANDON_FIELD_NUMBER: builtins.int
+    PRINCIPAL_FIELD_NUMBER: builtins.int
     run: builtins.str
     """The run's name."""
     abandon: builtins.bool
     """Do not ask the source: give up on all that it may have, and charge them as lost."""
+    principal: builtins.str
+    """Whose run it is, if not the caller's. That needs the role admin."""
     def __init__(
         self,
         *,
         run: builtins.str = ...,
         abandon: builtins.bool = ...,
+        principal: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["abandon", b"abandon", "run", b"run"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["abandon", b"abandon", "principal", b"principal", "run", b"run"]) -> None: ...
 
 global___CancelQuestionsRequest = CancelQuestionsRequest
 

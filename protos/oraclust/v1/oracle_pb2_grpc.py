@@ -30,6 +30,9 @@ class OracleServiceStub(object):
 
     Every call may be repeated safely. Money is in millionths of the server's currency. Names of runs
     and sources, and request ids, have 1 to 128 printable characters.
+
+    A token travels as `authorization: Bearer SECRET`. Every call needs the role query for its
+    source, except where it says otherwise, and reaches only its own principal's runs.
     """
 
     def __init__(self, channel):
@@ -105,6 +108,9 @@ class OracleServiceServicer(object):
 
     Every call may be repeated safely. Money is in millionths of the server's currency. Names of runs
     and sources, and request ids, have 1 to 128 printable characters.
+
+    A token travels as `authorization: Bearer SECRET`. Every call needs the role query for its
+    source, except where it says otherwise, and reaches only its own principal's runs.
     """
 
     def Query(self, request_iterator, context):
@@ -116,7 +122,7 @@ class OracleServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def ListSources(self, request, context):
-        """Lists the sources, by name.
+        """Lists the sources that the caller may query, by name.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -167,7 +173,8 @@ class OracleServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def CorrectAnswer(self, request, context):
-        """Replaces or withdraws a source's answer, for all runs, by a new entry in the audit log.
+        """Replaces or withdraws a source's answer, for all runs, by a new entry in the audit log. It
+        needs the role admin.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -272,6 +279,9 @@ class OracleService(object):
 
     Every call may be repeated safely. Money is in millionths of the server's currency. Names of runs
     and sources, and request ids, have 1 to 128 printable characters.
+
+    A token travels as `authorization: Bearer SECRET`. Every call needs the role query for its
+    source, except where it says otherwise, and reaches only its own principal's runs.
     """
 
     @staticmethod

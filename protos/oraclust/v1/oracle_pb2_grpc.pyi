@@ -22,6 +22,9 @@ class OracleServiceStub:
 
     Every call may be repeated safely. Money is in millionths of the server's currency. Names of runs
     and sources, and request ids, have 1 to 128 printable characters.
+
+    A token travels as `authorization: Bearer SECRET`. Every call needs the role query for its
+    source, except where it says otherwise, and reaches only its own principal's runs.
     """
 
     def __init__(self, channel: typing.Union[grpc.Channel, grpc.aio.Channel]) -> None: ...
@@ -37,7 +40,7 @@ class OracleServiceStub:
         oraclust.v1.oracle_pb2.ListSourcesRequest,
         oraclust.v1.oracle_pb2.ListSourcesResponse,
     ]
-    """Lists the sources, by name."""
+    """Lists the sources that the caller may query, by name."""
 
     StreamPoints: grpc.UnaryStreamMultiCallable[
         oraclust.v1.oracle_pb2.StreamPointsRequest,
@@ -83,7 +86,9 @@ class OracleServiceStub:
         oraclust.v1.oracle_pb2.CorrectAnswerRequest,
         oraclust.v1.oracle_pb2.CorrectAnswerResponse,
     ]
-    """Replaces or withdraws a source's answer, for all runs, by a new entry in the audit log."""
+    """Replaces or withdraws a source's answer, for all runs, by a new entry in the audit log. It
+    needs the role admin.
+    """
 
     StartRecovery: grpc.StreamUnaryMultiCallable[
         oraclust.v1.oracle_pb2.StartRecoveryRequest,
@@ -111,6 +116,9 @@ class OracleServiceAsyncStub:
 
     Every call may be repeated safely. Money is in millionths of the server's currency. Names of runs
     and sources, and request ids, have 1 to 128 printable characters.
+
+    A token travels as `authorization: Bearer SECRET`. Every call needs the role query for its
+    source, except where it says otherwise, and reaches only its own principal's runs.
     """
 
     Query: grpc.aio.StreamStreamMultiCallable[
@@ -125,7 +133,7 @@ class OracleServiceAsyncStub:
         oraclust.v1.oracle_pb2.ListSourcesRequest,
         oraclust.v1.oracle_pb2.ListSourcesResponse,
     ]
-    """Lists the sources, by name."""
+    """Lists the sources that the caller may query, by name."""
 
     StreamPoints: grpc.aio.UnaryStreamMultiCallable[
         oraclust.v1.oracle_pb2.StreamPointsRequest,
@@ -171,7 +179,9 @@ class OracleServiceAsyncStub:
         oraclust.v1.oracle_pb2.CorrectAnswerRequest,
         oraclust.v1.oracle_pb2.CorrectAnswerResponse,
     ]
-    """Replaces or withdraws a source's answer, for all runs, by a new entry in the audit log."""
+    """Replaces or withdraws a source's answer, for all runs, by a new entry in the audit log. It
+    needs the role admin.
+    """
 
     StartRecovery: grpc.aio.StreamUnaryMultiCallable[
         oraclust.v1.oracle_pb2.StartRecoveryRequest,
@@ -199,6 +209,9 @@ class OracleServiceServicer(metaclass=abc.ABCMeta):
 
     Every call may be repeated safely. Money is in millionths of the server's currency. Names of runs
     and sources, and request ids, have 1 to 128 printable characters.
+
+    A token travels as `authorization: Bearer SECRET`. Every call needs the role query for its
+    source, except where it says otherwise, and reaches only its own principal's runs.
     """
 
     @abc.abstractmethod
@@ -217,7 +230,7 @@ class OracleServiceServicer(metaclass=abc.ABCMeta):
         request: oraclust.v1.oracle_pb2.ListSourcesRequest,
         context: _ServicerContext,
     ) -> typing.Union[oraclust.v1.oracle_pb2.ListSourcesResponse, collections.abc.Awaitable[oraclust.v1.oracle_pb2.ListSourcesResponse]]:
-        """Lists the sources, by name."""
+        """Lists the sources that the caller may query, by name."""
 
     @abc.abstractmethod
     def StreamPoints(
@@ -277,7 +290,9 @@ class OracleServiceServicer(metaclass=abc.ABCMeta):
         request: oraclust.v1.oracle_pb2.CorrectAnswerRequest,
         context: _ServicerContext,
     ) -> typing.Union[oraclust.v1.oracle_pb2.CorrectAnswerResponse, collections.abc.Awaitable[oraclust.v1.oracle_pb2.CorrectAnswerResponse]]:
-        """Replaces or withdraws a source's answer, for all runs, by a new entry in the audit log."""
+        """Replaces or withdraws a source's answer, for all runs, by a new entry in the audit log. It
+        needs the role admin.
+        """
 
     @abc.abstractmethod
     def StartRecovery(

@@ -45,6 +45,8 @@ class _ReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTyp
     """The caller may not do this. The status is PERMISSION_DENIED."""
     REASON_AUDIT_BROKEN: _Reason.ValueType  # 8
     """An entry does not match its hash. The status is DATA_LOSS."""
+    REASON_UNAUTHENTICATED: _Reason.ValueType  # 9
+    """The token is missing, unknown or revoked. The status is UNAUTHENTICATED."""
 
 class Reason(_Reason, metaclass=_ReasonEnumTypeWrapper):
     """Kinds of error. A call that fails as a whole has a google.rpc.ErrorInfo in its status, with the
@@ -71,6 +73,8 @@ REASON_PERMISSION_DENIED: Reason.ValueType  # 7
 """The caller may not do this. The status is PERMISSION_DENIED."""
 REASON_AUDIT_BROKEN: Reason.ValueType  # 8
 """An entry does not match its hash. The status is DATA_LOSS."""
+REASON_UNAUTHENTICATED: Reason.ValueType  # 9
+"""The token is missing, unknown or revoked. The status is UNAUTHENTICATED."""
 global___Reason = Reason
 
 @typing.final

@@ -3,6 +3,7 @@
 from ._arrays import decode_array, encode_array
 from ._errors import decode_failure, decode_status, encode_failure, encode_status
 from ._fields import optional
+from ._jobs import decode_spec, encode_guarantee, encode_spec
 from ._limits import (
     KEEPALIVE_MS,
     MAX_BATCH,
@@ -56,11 +57,14 @@ __all__ = [
     "decode_questions",
     "decode_replies",
     "decode_reply",
+    "decode_spec",
     "decode_status",
     "encode_array",
     "encode_failure",
+    "encode_guarantee",
     "encode_questions",
     "encode_replies",
+    "encode_spec",
     "encode_status",
     "from_micros",
     "is_loopback",

@@ -21,6 +21,7 @@ _TABLE = [
     (errors.SourceFailed, pb.REASON_SOURCE_FAILED, grpc.StatusCode.ABORTED),
     (errors.Unavailable, pb.REASON_UNAVAILABLE, grpc.StatusCode.UNAVAILABLE),
     (errors.NotFound, pb.REASON_NOT_FOUND, grpc.StatusCode.NOT_FOUND),
+    (errors.Unauthenticated, pb.REASON_UNAUTHENTICATED, grpc.StatusCode.UNAUTHENTICATED),
     (errors.PermissionDenied, pb.REASON_PERMISSION_DENIED, grpc.StatusCode.PERMISSION_DENIED),
     (errors.AuditBroken, pb.REASON_AUDIT_BROKEN, grpc.StatusCode.DATA_LOSS),
     (errors.OraclustError, pb.REASON_UNSPECIFIED, grpc.StatusCode.INTERNAL),

@@ -13,6 +13,7 @@ __all__ = [
     "OraclustError",
     "PermissionDenied",
     "SourceFailed",
+    "Unauthenticated",
     "Unavailable",
 ]
 
@@ -68,5 +69,9 @@ class PermissionDenied(OraclustError):
     """The caller may not do this."""
 
 
+class Unauthenticated(PermissionDenied):
+    """The token is missing, unknown or revoked."""
+
+
 class AuditBroken(OraclustError):
-    """An entry of the audit log does not match its hash."""
+    """The audit log, or what should agree with it, has been altered."""

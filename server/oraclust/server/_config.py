@@ -8,16 +8,18 @@ from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
+import grpc
 import sqlalchemy as sa
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, SecretStr, ValidationError
 from sqlalchemy.exc import ArgumentError
 
 from oraclust.errors import InvalidInput
 from oraclust.wire import check_name, is_loopback
 
-from .sources import Source, SourceSettings
+from ._tls import credentials
+from .sources import Source, SourceSettings, Token
 
 ConfigLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 Model = TypeVar("Model", bound=BaseModel)
@@ -29,34 +31,84 @@ class _Document(BaseModel):
     listen: str
     ledger: str = "sqlite:///oraclust.db"
     currency: str | None = Field(default=None, pattern=r"^\w{1,16}$")
+    admin_token: Token | None = Field(default=None, min_length=32)
+    tls_cert: Path | None = None
+    tls_key: Path | None = None
+    tls_client_ca: Path | None = None
+    tls_proxy: bool = False
+    health_listen: str | None = None
+    metrics_listen: str | None = None
+    max_jobs: NonNegativeInt = 4
     sources: dict[str, Any] = {}
+
+
+class Address(NamedTuple):
+    """Where to listen."""
+
+    host: str
+    port: int
 
 
 @dataclass(frozen=True)
 class Config:
     """A checked configuration, with its sources open."""
 
-    host: str
-    port: int
+    listen: Address
+    exposed: bool
+    """Whether other machines can reach the server."""
+    tls: grpc.ServerCredentials | None
+    admin_token: SecretStr | None
+    health_listen: Address | None
+    metrics_listen: Address | None
+    max_jobs: int
     ledger: sa.URL
     currency: str | None
     sources: Mapping[str, Source]
 
 
-def load_config(config: ConfigLike, default_listen: str, overrides: Mapping[str, str]) -> Config:
+def from_environment() -> dict[str, str]:
+    """Return the top-level settings that variables such as ORACLUST_LISTEN give."""
+    keys = _Document.model_fields.keys() - {"sources"}
+    return {key: value for key in keys if (value := os.getenv(f"ORACLUST_{key.upper()}"))}
+
+
+def load_config(
+    config: ConfigLike, defaults: Mapping[str, object], overrides: Mapping[str, object]
+) -> Config:
     """Check a configuration and open its sources. In a mapping, a source may be a `Source`.
 
     Paths are relative to the file, or for a mapping to the working folder.
     """
     where, folder, raw = _located(config)
-    values = {"listen": default_listen, **_expanded(raw), **overrides}
-    document = _validated(_Document, values, where)
-    host, port = _listen(document.listen)
-    ledger = _ledger(document.ledger, folder)
-    sources = {
-        name: _source(name, value, where, folder) for name, value in document.sources.items()
-    }
-    return Config(host, port, ledger, document.currency, sources)
+    own = _expanded({key: value for key, value in raw.items() if key not in overrides})
+    document = _validated(_Document, {**defaults, **own, **overrides}, where)
+    listen = _address("listen", document.listen)
+    exposed = document.tls_proxy or not is_loopback(listen.host)
+    if (tls := _tls(document, folder)) is None and exposed and not document.tls_proxy:
+        raise InvalidInput(
+            f"without TLS the server listens only on loopback, not on {listen.host}. Give tls_cert "
+            "and tls_key, or set tls_proxy = true if a proxy in front of it provides TLS."
+        )
+    health, metrics = document.health_listen, document.metrics_listen
+    return Config(
+        listen,
+        exposed,
+        tls,
+        document.admin_token,
+        _address("health_listen", health) if health else None,
+        _address("metrics_listen", metrics) if metrics else None,
+        document.max_jobs,
+        ledger_url(document.ledger, folder),
+        document.currency,
+        {name: _source(name, value, where, folder) for name, value in document.sources.items()},
+    )
+
+
+def configured_ledger(config: ConfigLike) -> sa.URL:
+    """Return a configuration's ledger, with no look at the rest."""
+    _, folder, raw = _located(config)
+    default = from_environment().get("ledger", _Document.model_fields["ledger"].default)
+    return ledger_url(str(_expanded(raw.get("ledger", default))), folder)
 
 
 def source_openers(config: ConfigLike) -> dict[str, Callable[[], Source]]:
@@ -118,20 +170,25 @@ def _validated(model: type[Model], values: Mapping[str, Any], where: str) -> Mod
         raise InvalidInput(f"{where}: {'; '.join(problems)}") from None
 
 
-def _listen(address: str) -> tuple[str, int]:
+def _address(key: str, address: str) -> Address:
     host, _, port = address.rpartition(":")
     if not (host and port.isdecimal() and int(port) < 2**16):
-        raise InvalidInput(f'listen must be like "127.0.0.1:50051", not {address!r}')
-    if not is_loopback(host):
-        raise InvalidInput(
-            f"the server has no access control, so it listens only on loopback, not on {host}. "
-            "Use 127.0.0.1."
-        )
+        raise InvalidInput(f'{key} must be like "127.0.0.1:50051", not {address!r}')
     # Given a name, gRPC is content with any one of its addresses, and would miss a busy port.
-    return "127.0.0.1" if host == "localhost" else host, int(port)
+    return Address("127.0.0.1" if host == "localhost" else host, int(port))
 
 
-def _ledger(text: str, folder: Path) -> sa.URL:
+def _tls(document: _Document, folder: Path) -> grpc.ServerCredentials | None:
+    certificate, key, authority = document.tls_cert, document.tls_key, document.tls_client_ca
+    if certificate and key:
+        return credentials(folder / certificate, folder / key, authority and folder / authority)
+    if certificate or key or authority:
+        raise InvalidInput("TLS needs both tls_cert and tls_key")
+    return None
+
+
+def ledger_url(text: str, folder: Path) -> sa.URL:
+    """Return a ledger's URL, checked. A relative path starts from `folder`."""
     try:
         url = sa.make_url(text)
     except (ArgumentError, ValueError):

@@ -1,6 +1,7 @@
 """The server's log: JSON lines on stderr, or coloured text on a terminal."""
 
 import os
+import secrets
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -37,8 +38,8 @@ class _Sink:
 
     def _write(self) -> None:
         # Not through sys.stderr: stuck with that stream's lock, this thread would block the exit.
-        with suppress(OSError):
-            for line in iter(self._lines.get, None):
+        for line in iter(self._lines.get, None):
+            with suppress(OSError):
                 os.write(_STDERR, f"{line}\n".encode(errors="backslashreplace"))
 
 
@@ -56,8 +57,11 @@ def open_log(level: int) -> Iterator[FilteringBoundLogger]:
         structlog.processors.format_exc_info,
         renderer,
     ]
-    sink = _Sink()
+    sink, own = (
+        _Sink(),
+        {"request_id": f"server-{secrets.token_hex(4)}"},
+    )  # where no request is the cause
     try:
-        yield structlog.make_filtering_bound_logger(level)(sink, processors, {})  # type: ignore[call-arg]
+        yield structlog.make_filtering_bound_logger(level)(sink, processors, own)  # type: ignore[call-arg]
     finally:
         sink.close()

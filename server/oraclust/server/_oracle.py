@@ -11,13 +11,13 @@ from oraclust.wire import (
     Block,
     Question,
     Reply,
-    check_ids,
     check_name,
     items_of,
 )
 
+from ._access import Caller, Role
 from .buying import Buyer, OnWait, as_label, in_kind, items_now, price_of
-from .ledger import Batch, Ledger, Limits, Round, Run, RunKey
+from .ledger import Batch, Ledger, Limits, Recovery, Round, Run, RunKey, Totals, acting
 from .sources import Answer, Source
 
 _REMEMBERED_RUNS = 10_000
@@ -30,34 +30,52 @@ class Oracle:
     def __init__(self, ledger: Ledger, sources: Mapping[str, Source], buyer: Buyer) -> None:
         self.ledger = ledger
         self.sources = sources
-        self.prices = {name: price_of(source) for name, source in sources.items()}
         self._buyer = buyer
         self._keys: dict[tuple[str, str], RunKey] = {}  # these never change, on any replica
 
     def source(self, name: str) -> Source:
         """Return a source, or raise `NotFound`."""
         if name not in self.sources:
-            raise NotFound(f"there is no source named {name!r}: the server has {[*self.sources]}")
+            raise NotFound(
+                f"there is no source named {name!r:.200}: the server has {[*self.sources]}"
+            )
         return self.sources[name]
 
     async def run(self, principal: str, name: str) -> Run:
         """Return a run as it stands, or raise `NotFound`."""
         return await self.ledger.run(principal, check_name("a run's name", name))
 
-    async def create_run(self, principal: str, name: str, source: str, limits: Limits) -> Run:
+    async def key(self, caller: Caller, name: str, principal: str = "") -> RunKey:
+        """Return the key of a run that `caller` may act on: by default, of its own."""
+        whose = caller.reach(principal, Role.ADMIN), name
+        if (key := self._keys.get(whose)) is None:
+            if len(self._keys) >= _REMEMBERED_RUNS:
+                self._keys.clear()
+            key = self._keys[whose] = (await self.run(*whose)).key
+        caller.require(Role.QUERY, key.source)
+        return key
+
+    async def usable(self, caller: Caller, run: str) -> tuple[RunKey, Source]:
+        """Return the key and the source of a run with which `caller` may buy."""
+        source = self.source((key := await self.key(caller, run)).source)
+        if source.version != key.source_version:
+            raise InvalidInput(
+                f"the run {run!r} began on version {key.source_version} of the source "
+                f"{key.source!r}, which is now at version {source.version}. Start a new run."
+            )
+        return key, source
+
+    async def create_run(self, caller: Caller, name: str, source: str, limits: Limits) -> Run:
         """Return the run of this name, which is created if it does not exist."""
+        caller.require(Role.QUERY, source)
         check_name("a run's name", name)
         version = check_name("a source's version", self.source(source).version)
-        price = self.prices[source]
-        return await self.ledger.create_run(principal, name, source, version, limits, price)
-
-    async def limit_run(self, principal: str, name: str, limits: Limits) -> Run:
-        """Replace those of a run's limits that are not `None` in `limits`."""
-        return await self.ledger.limit_run(principal, check_name("a run's name", name), limits)
+        price = price_of(self.source(source))
+        return await self.ledger.create_run(caller.principal, name, source, version, limits, price)
 
     async def prepare(
         self,
-        principal: str,
+        caller: Caller,
         run: str,
         request_id: str,
         questions: Sequence[Question],
@@ -65,7 +83,7 @@ class Oracle:
     ) -> Batch:
         """Check a request, and return it ready for `answer`. Nothing is bought."""
         check_name("a request id", request_id)
-        key, source = await self._usable(principal, run)
+        key, source = await self.usable(caller, run)
         _check_kinds(key.source, source, questions)
         items = await items_now(source, list(dict.fromkeys(questions)))
         return Batch(key, request_id, items, price_of(source, questions), round, source.cache_for)
@@ -74,13 +92,13 @@ class Oracle:
         """Return a reply to each of the batch's questions."""
         return await self._buyer.answer(batch, on_wait)
 
-    async def cancel(self, principal: str, name: str, *, abandon: bool) -> tuple[Run, Run]:
-        """Withdraw a run's open purchases, as far as can be. Return the run before and after."""
-        before = await self.run(principal, name)
-        await self.ledger.cancel(before.key, abandon=abandon)
-        self._buyer.announce(before.key.source)
+    async def cancel(self, caller: Caller, run: RunKey, *, abandon: bool) -> tuple[Totals, Totals]:
+        """Withdraw a run's open purchases, as far as can be. Return its totals before and after."""
+        before = (await self.run(run.principal, run.name)).own.totals
+        await self.ledger.cancel(caller.principal, run, abandon=abandon)
+        self._buyer.announce(run.source)
         deadline = time.monotonic() + _CANCEL_SECONDS
-        while (after := await self.run(principal, name)).held_queries:
+        while (after := (await self.run(run.principal, run.name)).own.totals).held_queries:
             if time.monotonic() > deadline:
                 break
             await asyncio.sleep(0.1)
@@ -105,37 +123,23 @@ class Oracle:
         elif new and not isinstance(new.value, bool | None):
             raise InvalidInput("the answer about a pair is true or false")
         (item,) = await items_now(source, [question])
-        await self.ledger.correct(principal, name, source.version, item, new, reason)
+        await self.ledger.correct(acting(principal, name, source.version), item, new, reason)
 
     async def start_recovery(
-        self, principal: str, run: str, inputs: Mapping[str, str], seed: int | None, ids: list[str]
+        self, run: RunKey, inputs: Mapping[str, str], seed: int | None, ids: list[str]
     ) -> int:
         """Pin a recovery to a run, with the cached answers for `ids` to start from."""
-        key, source = await self._usable(principal, run)
-        await asyncio.to_thread(check_ids, ids)
+        source, ledger = self.source(run.source), self.ledger
         # The ledger keeps this to itself. Shown to a caller, it could betray one item's label.
-        items = await source.fingerprint(ids)
-        wanted = await asyncio.to_thread(set, ids)
-        cached = await self.ledger.cached(key, wanted, source.cache_for, pairs=source.pairs_only)
+        fingerprint, pairs = await source.fingerprint(ids), source.pairs_only
+        wanted, (size, _) = await asyncio.to_thread(set, ids), await ledger.checkpoint()
+        cached = await ledger.cached(run, wanted, time.time(), source.cache_for, pairs=pairs)
         current = await items_now(source, [item.question for item in cached])
-        known = [then.question for then, now in zip(cached, current, strict=True) if then == now]
-        once = list(dict.fromkeys(known))
-        return await self.ledger.start_recovery(
-            key, inputs, wanted, source.pairs_only, items, seed, once
-        )
-
-    async def _usable(self, principal: str, run: str) -> tuple[RunKey, Source]:
-        if (key := self._keys.get((principal, run))) is None:
-            if len(self._keys) >= _REMEMBERED_RUNS:
-                self._keys.clear()
-            key = self._keys[principal, run] = (await self.run(principal, run)).key
-        source = self.source(key.source)
-        if source.version != key.source_version:
-            raise InvalidInput(
-                f"the run {run!r} began on version {key.source_version} of the source "
-                f"{key.source!r}, which is now at version {source.version}. Start a new run."
-            )
-        return key, source
+        known = {
+            then.question: None for then, now in zip(cached, current, strict=True) if then == now
+        }
+        recovery = Recovery(inputs, seed, wanted, pairs, fingerprint, list(known), size)
+        return await ledger.start_recovery(run, recovery)
 
 
 def _check_kinds(name: str, source: Source, questions: Sequence[Question]) -> None:

@@ -3,15 +3,13 @@
 import csv
 import os
 import re
-import secrets
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from oraclust.errors import InvalidInput
+from oraclust.output import inert, replacing
 
-# A spreadsheet runs a cell that starts with = + - or @. A bare sign, number or word is harmless.
-_FORMULA = re.compile(r"[=\t\r]|[-+@](?!([\w.]*|[\d.]+[eE][-+]\d+)\Z)")
 _HEADER = ["id", "label", "origin"]
 
 
@@ -39,22 +37,9 @@ def write_labels(
     path: Path, ids: Sequence[str], labels: Sequence[object], origins: Iterable[str]
 ) -> None:
     """Write the columns id, label and origin as CSV. The file is replaced whole or not at all."""
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
     # Older releases of csv quote a carriage return only if lines end in one.
     ending = "\r\n" if "\r" in "".join([*ids, *map(str, set(labels))]) else "\n"
-    try:
-        with draft.open("x", encoding="utf-8", newline="") as file:
-            writer = csv.writer(file, lineterminator=ending)
-            writer.writerow(_HEADER)
-            writer.writerows(zip(map(_inert, ids), map(_inert, labels), origins, strict=True))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        raise InvalidInput(f"cannot write {path}: {error.strerror}") from None
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _inert(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    with replacing(path) as file:
+        writer = csv.writer(file, lineterminator=ending)
+        writer.writerow(_HEADER)
+        writer.writerows(zip(map(inert, ids), map(inert, labels), origins, strict=True))

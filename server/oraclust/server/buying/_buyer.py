@@ -112,10 +112,10 @@ class Buyer:
         return task
 
     def _forget(self, task: asyncio.Task[Any]) -> None:
-        del self._steps[task]
+        lease = self._steps.pop(task)
         if not task.cancelled() and (error := task.exception()):
             reason = str(error) if isinstance(error, Unavailable) else type(error).__name__
-            self._log.error("step failed", reason=reason)
+            self._log.error("step failed", request_id=lease, reason=reason)
 
     async def _admit(
         self, batch: Batch, lease: str

@@ -5,7 +5,8 @@ Invariants, each true after every commit:
 1. The entries are numbered without gaps, and each one's hash covers the one before.
 2. A run's queries, cached answers and cost are the sums of its entries. What it holds is the sum
    of its open purchases.
-3. What a run has spent and holds is within its limits, unless they were lowered since.
+3. What a run has spent and holds is within its limits, and so for a principal and a source,
+   unless the limits were lowered since or a source overcharged.
 4. A question has at most one open purchase, and none is opened while its run may use a cached
    answer. Each cached answer is that of one `bought` or `corrected` entry, not corrected since.
 5. A run's blocks of one arm never overlap, and none is cached.
@@ -18,35 +19,56 @@ that writes its entries together with their effects. No source is called inside 
 """
 
 from ._ledger import Ledger
+from ._offline import copy_ledger, verify_ledger
 from ._settlement import CANCELLED
 from ._values import (
+    EVERYONE,
+    Account,
     Admission,
     Batch,
+    Erasure,
     Interrupted,
     Item,
+    Job,
+    JobState,
     Limits,
     Orphan,
+    Recovery,
     Round,
     Run,
     RunKey,
     Stage,
+    Token,
+    Totals,
     Unsettled,
     Verdict,
+    acting,
 )
 
 __all__ = [
     "CANCELLED",
+    "EVERYONE",
+    "Account",
     "Admission",
     "Batch",
+    "Erasure",
     "Interrupted",
     "Item",
+    "Job",
+    "JobState",
     "Ledger",
     "Limits",
     "Orphan",
+    "Recovery",
     "Round",
     "Run",
     "RunKey",
     "Stage",
+    "Token",
+    "Totals",
     "Unsettled",
     "Verdict",
+    "acting",
+    "copy_ledger",
+    "verify_ledger",
 ]

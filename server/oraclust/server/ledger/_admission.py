@@ -8,11 +8,11 @@ import sqlalchemy as sa
 from pydantic_core import from_json
 
 from oraclust.audit import Outcome
-from oraclust.errors import BudgetExhausted, SourceFailed
-from oraclust.wire import Block, Question, Reply, from_micros, queries_in
+from oraclust.errors import SourceFailed
+from oraclust.wire import Block, Question, Reply, queries_in
 
 from ..sources import Answer
-from . import _cache, _positions, _recoveries, _runs
+from . import _budgets, _cache, _positions, _recoveries, _runs
 from ._books import Books
 from ._leases import LEASE_SECONDS
 from ._schema import cache, entries, purchases
@@ -23,7 +23,9 @@ from ._values import Admission, Batch, Item, Stage, Verdict
 _CACHED = _cache.by_question(cache, "answer", "entry", "run_id", "time")
 _OPEN = _cache.by_question(purchases, "trouble", "stage", "run_id")
 _OF_RUN = sa.select(*entries.c["sequence", "request_id", "outcome", "payload"]).where(
-    entries.c.run == sa.bindparam("run"), entries.c.principal == sa.bindparam("principal")
+    entries.c.run == sa.bindparam("run"),
+    entries.c.principal == sa.bindparam("principal"),
+    entries.c.payload != "",
 )
 _DELIVERED = _OF_RUN.where(entries.c.request_id == sa.bindparam("request_id"))
 _FAILED = _OF_RUN.where(
@@ -31,14 +33,12 @@ _FAILED = _OF_RUN.where(
     entries.c.outcome.in_([*map(str, [Outcome.VOIDED, Outcome.LOST, Outcome.CANCELLED])]),
 )
 
-_LARGEST_TOTAL = 2**63 - 1  # that a column holds
-
 _Wanted = dict[tuple[str, str], Item]
 """Questions that have no reply yet, by their stored text and content."""
 
 
 def admit(
-    books: Books, batch: Batch, lease: str, in_hand: Mapping[Question, Verdict] | None
+    books: Books, batch: Batch, lease: str, in_hand: Mapping[Question, Verdict] | None = None
 ) -> Admission:
     """Reply to what can be replied to now, and reserve the rest under `lease`.
 
@@ -55,7 +55,9 @@ def admit(
     if in_hand is None:
         _leave_to_open_purchases(books, batch, wanted, replies, cancelled)
 
-    if wanted and (refusal := _refusal(books, batch, count := _queries(wanted))):
+    if wanted and (
+        refusal := _budgets.refusal(books, batch.run.id, count := _queries(wanted), batch.price)
+    ):
         details = {"reason": str(refusal)}
         books.append(
             batch.run, Outcome.REFUSED, details, request_id=batch.request_id, quantity=count
@@ -151,23 +153,6 @@ def _leave_to_open_purchases(
             replies[item.question] = SourceFailed(row.trouble)
     while cancelled and wanted:
         replies[wanted.popitem()[1].question] = SourceFailed(CANCELLED)
-
-
-def _refusal(books: Books, batch: Batch, count: int) -> BudgetExhausted | None:
-    run = _runs.by_id(books, batch.run.id)
-    _runs.require_limit(run.limits, run.key.source, batch.price)  # the price may be new
-    most_queries, most_money = (_LARGEST_TOTAL if n is None else n for n in run.limits)
-    queries, money = run.queries + run.held_queries, run.cost + run.held_cost
-    if queries + count > most_queries:
-        excess = f"has used {queries:,} of its {most_queries:,} queries, and needs {count:,} more"
-    elif money + count * batch.price > most_money:
-        excess = (
-            f"has used {from_micros(money)} of its {from_micros(most_money)}, "
-            f"and needs {from_micros(count * batch.price)} more"
-        )
-    else:
-        return None
-    return BudgetExhausted(f"the run {run.key.name!r} {excess}. Raise its limit to go on.")
 
 
 def _post_in_hand(

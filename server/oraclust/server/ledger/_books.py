@@ -1,14 +1,14 @@
 """One locked transaction, and the chain that it extends."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
 
-from oraclust.audit import FORMAT, Outcome, entry_hash, payload_digest
+from oraclust.audit import FORMAT, Outcome, entry_hash, payload_digest, stamp
 
 from ._schema import entries, head
 from ._stored import to_text
@@ -21,14 +21,16 @@ _MOVE_HEAD = head.update()
 class Books:
     """The ledger, held by one writer at the moment `now`, in seconds since 1970."""
 
-    def __init__(self, connection: sa.Connection, now: float) -> None:
+    def __init__(self, connection: sa.Connection, clock: Callable[[], float]) -> None:
         self.execute = connection.execute
-        self.now = now
         self._connection = connection
-        self._time = datetime.fromtimestamp(now, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         self.size: int
         self._hash: str
         self.size, self._hash = connection.execute(_LOCK_HEAD).one()
+        self.now = clock()
+        self.time = stamp(datetime.fromtimestamp(self.now, UTC))
+        self.written: list[tuple[Any, ...]] = []
+        """The entries of this transaction."""
         self._stored_size = self.size
         self._unwritten: dict[sa.Table, list[tuple[Any, ...]]] = {}
 
@@ -47,7 +49,7 @@ class Books:
         self.size += 1
         salt, payload = os.urandom(16).hex(), to_text(details)
         fields = (
-            *(FORMAT, self.size, self._time, run.principal, run.name, run.source),
+            *(FORMAT, self.size, self.time, run.principal, run.name, run.source),
             *(run.source_version, request_id, str(outcome), quantity, cost, supersedes),
             payload_digest(salt, payload),
         )
@@ -65,6 +67,7 @@ class Books:
             # Plain tuples go to the driver several times faster than SQLAlchemy's named values.
             statement = _insertion(table, self._connection.dialect.paramstyle)
             self._connection.exec_driver_sql(statement, rows)
+        self.written += self._unwritten.get(entries, ())
         self._unwritten.clear()
 
     def close(self) -> None:

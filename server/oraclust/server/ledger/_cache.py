@@ -15,10 +15,7 @@ from ..sources import Answer
 from ._books import Books
 from ._schema import cache, corrections, purchases
 from ._stored import as_document, as_text, from_document, to_text
-from ._values import Item, RunKey
-
-CORRECTION = 0
-"""In the place of a run's id."""
+from ._values import NO_RUN, Item, RunKey
 
 
 def by_question(table: sa.Table, *columns: str) -> sa.Select[Any]:
@@ -64,7 +61,7 @@ def usable(
         awaited = since is not None and row.entry > since
         return cache_for is None or awaited or 0 <= now - row.time < cache_for
 
-    rows = (row for row in rows if row.run_id in (run.id, CORRECTION) or fresh(row))
+    rows = (row for row in rows if row.run_id in (run.id, NO_RUN) or fresh(row))
     return sorted(rows, key=lambda row: (row.run_id != run.id, -row.entry))
 
 
@@ -74,6 +71,7 @@ def about(
     ids: Set[str],
     now: float,
     cache_for: float | None,
+    *,
     pairs: bool,
 ) -> list[Item]:
     """Return the usable labels or pairs of `ids`, whatever their content was."""
@@ -101,7 +99,7 @@ def correct(books: Books, author: RunKey, item: Item, new: Answer | None, reason
         if corrected(books, author, [item.question]):
             return  # it was withdrawn before
         raise NotFound(f"there is no answer about {' and '.join(items_of(item.question))}")
-    if old and new and (old.run_id, old.answer) == (CORRECTION, to_text(new.value)):
+    if old and new and (old.run_id, old.answer) == (NO_RUN, to_text(new.value)):
         return
 
     subject = {"question": as_document(item.question), "content": item.content}

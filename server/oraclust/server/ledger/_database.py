@@ -5,6 +5,8 @@ from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from sqlite3 import Connection as SQLiteConnection
+from sqlite3 import connect
+from typing import Any
 
 import sqlalchemy as sa
 from filelock import FileLock, Timeout
@@ -12,9 +14,10 @@ from sqlalchemy.exc import DBAPIError
 
 from oraclust.errors import InvalidInput, Unavailable
 
-from ._schema import VERSION, VERSION_TABLE, purchases
+from ._schema import VERSION, VERSION_TABLE, jobs, purchases
 
 _MIGRATION_LOCK = int.from_bytes(b"oraclust")
+_NETWORK = {"connect_timeout": "10", "keepalives_idle": "10", "tcp_user_timeout": "30000"}
 
 
 @contextmanager
@@ -31,11 +34,50 @@ def open_database(url: sa.URL) -> Iterator[sa.Engine]:
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
             _migrate(connection, url)
             if sqlite:  # this server has the file to itself, so every lease is a dead one's
-                connection.execute(purchases.update().values(expires=0))
+                for table in (purchases, jobs):
+                    connection.execute(table.update().values(expires=0))
         if sqlite:  # only now, because it rewrites the header of a file that might not be ours
             with engine.connect() as connection:
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")
         yield engine
+
+
+@contextmanager
+def inspecting(url: sa.URL) -> Iterator[sa.Engine]:
+    """Yield an engine for reading a ledger that exists. It takes no lock, and migrates nothing."""
+    if url.get_backend_name() != "sqlite":
+        engine = _postgresql(url)
+    elif (path := Path(url.database or "")).is_file():
+        engine = sa.create_engine(
+            url, creator=lambda: connect(f"{path.as_uri()}?mode=ro", uri=True)
+        )
+    else:
+        raise InvalidInput(f"there is no ledger {path}")
+    try:
+        with reaching(url):
+            with engine.connect() as connection:
+                if (version := _version(connection)) != VERSION:
+                    found = f"a ledger of version {version}" if version else "no ledger"
+                    raise InvalidInput(
+                        f"{_shown(url)} is {found}, and this reads version {VERSION}"
+                    )
+            yield engine
+    finally:
+        engine.dispose()
+
+
+def snapshot(connection: sa.Connection) -> None:
+    """Make the reads that follow on a fresh connection see the ledger at one moment."""
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("BEGIN")
+    else:
+        connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+
+
+def purge(connection: sa.Connection) -> None:
+    """Empty SQLite's write-ahead log, which still has the pages from before an erasure."""
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 @contextmanager
@@ -65,6 +107,7 @@ def _sqlite(url: sa.URL, stack: ExitStack) -> sa.Engine:
     @sa.event.listens_for(engine, "connect")
     def configure(connection: SQLiteConnection, _: object) -> None:
         connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA secure_delete = ON")  # or erased text would linger in the file
         connection.execute("PRAGMA cache_size = -65536")  # KiB
         connection.execute("PRAGMA wal_autocheckpoint = 16384")  # pages
 
@@ -75,18 +118,31 @@ def _postgresql(url: sa.URL) -> sa.Engine:
     if not find_spec("psycopg"):
         raise InvalidInput("a PostgreSQL ledger needs oraclust's extra `postgres` to be installed")
     # A writer must see all that committed while it waited for the head, whatever the default is.
-    return sa.create_engine(
-        url.set(drivername="postgresql+psycopg"),
+    engine = sa.create_engine(
+        url.set(drivername="postgresql+psycopg", query={**_NETWORK, **url.query}),
         isolation_level="READ COMMITTED",
         hide_parameters=True,
     )
 
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        # A replica that freezes while it has locked the head would otherwise stop all the others.
+        connection.execute("SET idle_in_transaction_session_timeout = '10s'")
+        connection.commit()
+
+    return engine
+
+
+def _version(connection: sa.Connection) -> str | None:
+    if not sa.inspect(connection).has_table(VERSION_TABLE):
+        return None
+    version: str | None = connection.scalar(sa.text(f"SELECT version_num FROM {VERSION_TABLE}"))
+    return version
+
 
 def _migrate(connection: sa.Connection, url: sa.URL) -> None:
-    version = None
-    if VERSION_TABLE in (tables := sa.inspect(connection).get_table_names()):
-        version = connection.scalar(sa.text(f"SELECT version_num FROM {VERSION_TABLE}"))
-    elif tables and url.get_backend_name() == "sqlite":
+    version, sqlite = _version(connection), url.get_backend_name() == "sqlite"
+    if sqlite and not version and sa.inspect(connection).get_table_names():
         raise InvalidInput(f"{_shown(url)} is some other database, not a ledger. It is untouched.")
     if version == VERSION:
         return

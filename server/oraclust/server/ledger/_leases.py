@@ -16,7 +16,9 @@ LEASE_SECONDS = 15.0
 """How long a server may be silent before another takes over its purchases."""
 
 
-def move(books: Books, lease: str, keys: Collection[str], stage: Stage, trouble: str) -> list[str]:
+def move(
+    books: Books, lease: str, keys: Collection[str], stage: Stage, trouble: str = ""
+) -> list[str]:
     """Set the stage of those `keys` that are still under `lease` and wanted. Return them."""
     ours = (purchases.c.lease == lease) & purchases.c.key.in_(keys) & ~purchases.c.cancelled
     update = (
@@ -59,3 +61,9 @@ def take_over(books: Books, source: str, lease: str, live: Collection[str]) -> d
         )
         for row in expired
     }
+
+
+def pending(connection: sa.Connection) -> dict[str, int]:
+    """Return the number of open purchases, by source."""
+    query = sa.select(purchases.c.source, sa.func.count()).group_by(purchases.c.source)
+    return dict(connection.execute(query).all())

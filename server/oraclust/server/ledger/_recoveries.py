@@ -15,43 +15,36 @@ from . import _cache
 from ._books import Books
 from ._schema import rounds, runs
 from ._stored import as_document, from_document, to_text
-from ._values import Round, RunKey
+from ._values import Recovery, Round, RunKey
 
 _SEED = sa.select(runs.c.seed).where(runs.c.id == sa.bindparam("run"))
 
 
-def start(
-    books: Books,
-    run: RunKey,
-    inputs: Mapping[str, str],
-    ids: Set[str],
-    pairs: bool,
-    items: str,
-    seed: int | None,
-    known: Sequence[Question],
-) -> int:
-    """Pin a recovery, or check it against the one pinned, and return its seed.
-
-    `items` is the source's fingerprint of the recovery's `ids`, and `known` becomes round 0.
-    """
+def start(books: Books, run: RunKey, recovery: Recovery) -> int:
+    """Pin a recovery, or check it against the one pinned, and return its seed."""
+    inputs, seed, ids, pairs, items, known, size = recovery
     this = runs.c.id == run.id
     stored = books.execute(sa.select(runs).where(this)).one()
     if not stored.inputs:
         seed = secrets.randbits(63) if seed is None else seed
         pinned = dict(sorted({**inputs, "seed": str(seed)}.items()))
         books.execute(runs.update().where(this), {"inputs": to_text(pinned), "fingerprint": items})
-        return _begin(books, run, pinned, seed, known)
+        return _begin(books, run, pinned, seed, recovery)
 
     pinned = from_json(stored.inputs)
     given = {**inputs, "seed": pinned["seed"] if seed in (None, stored.seed) else str(seed)}
     _require_same(run, pinned, given, same_items=items == stored.fingerprint)
-    corrected = _cache.corrected_after(books, run, stored.heeded)
-    news = {q for q in corrected if isinstance(q, Pair) == pairs and ids >= {*items_of(q)}}
-    if not news or (stored.result is None and _rewind(books, run, news, set(known))):
-        return int(stored.seed)
+    if stored.heeded is not None:
+        corrected = _cache.corrected_after(books, run, stored.heeded)
+        news = {q for q in corrected if isinstance(q, Pair) == pairs and ids >= {*items_of(q)}}
+        if not news:
+            return int(stored.seed)
+        if stored.result is None and _rewind(books, run, news, set(known)):
+            books.execute(runs.update().where(this).values(heeded=size))
+            return int(stored.seed)
     # The old check has shaped what is known now, so the new one must be drawn independently.
     fresh = sha256(f"{stored.seed} afresh".encode()).digest()
-    return _begin(books, run, pinned, int.from_bytes(fresh[:8]) >> 1, known)
+    return _begin(books, run, pinned, int.from_bytes(fresh[:8]) >> 1, recovery)
 
 
 def _require_same(
@@ -71,10 +64,11 @@ def _require_same(
 
 
 def _begin(
-    books: Books, run: RunKey, pinned: Mapping[str, str], seed: int, known: Sequence[Question]
+    books: Books, run: RunKey, pinned: Mapping[str, str], seed: int, recovery: Recovery
 ) -> int:
-    entry = books.append(run, Outcome.STARTED, {**pinned, "seed": str(seed)})
-    books.execute(runs.update().filter_by(id=run.id).values(seed=seed, heeded=entry, result=None))
+    known, state = recovery.known, {"seed": seed, "heeded": recovery.size, "result": None}
+    books.append(run, Outcome.STARTED, {**pinned, "seed": str(seed)})
+    books.execute(runs.update().filter_by(id=run.id).values(state))
     books.execute(rounds.delete().filter_by(run_id=run.id))
     for at in range(0, len(known), MAX_BATCH):
         record_round(books, run, Round(0), f"known-{at}", known[at : at + MAX_BATCH])
@@ -91,7 +85,6 @@ def _rewind(books: Books, run: RunKey, corrected: Set[Question], answered: Set[Q
     if not back or any(asked.get(question, 0) > back for question in answered):
         return False
     books.execute(rounds.delete().filter_by(run_id=run.id).where(rounds.c.number > back))
-    books.execute(runs.update().filter_by(id=run.id).values(heeded=books.size))
     return True
 
 

@@ -73,9 +73,10 @@ runs = Table(
     Column("inputs", Text),  # JSON: what its recovery pinned
     Column("fingerprint", Text),  # of its recovery's items, as the source had them
     Column("seed", BigInteger),  # the pinned one, until a correction calls for a fresh check
-    Column("heeded", BigInteger),  # the size of the log when its recovery last took in corrections
+    Column("heeded", BigInteger),  # the log's size when it took in corrections; NULL after erasure
     Column("result", Text),  # JSON: what its recovery last delivered
     UniqueConstraint("principal", "name", name="runs_by_name"),
+    Index("runs_by_source", "source"),
 )
 
 budgets = Table(
@@ -152,4 +153,34 @@ purchases = Table(
     Column("withdrawing", Boolean, nullable=False),  # a server has acted on that
     UniqueConstraint("source", "source_version", "question", "content", name="one_purchase_each"),
     Index("purchases_by_lease", "lease"),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("digest", Text, nullable=False),
+    Column("principal", Text, nullable=False),
+    Column("roles", Text, nullable=False),  # JSON
+    Column("create_time", Text, nullable=False),
+    Column("revoke_time", Text, nullable=False),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("run_id", ForeignKey("runs.id"), primary_key=True),
+    Column("spec", Text, nullable=False),  # JSON
+    Column("state", Text, nullable=False),
+    Column("report", Text, nullable=False),  # JSON
+    Column("lease", Text, nullable=False),
+    Column("expires", Double, nullable=False),
+)
+
+job_labels = Table(
+    "job_labels",
+    metadata,
+    Column("run_id", ForeignKey("runs.id"), primary_key=True),
+    Column("part", BigInteger, primary_key=True),
+    Column("labels", Text, nullable=False),  # compact JSON: rows of id, label and origin
 )

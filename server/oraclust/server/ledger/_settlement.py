@@ -68,9 +68,9 @@ def settle(books: Books, lease: str, verdicts: Mapping[str, Verdict]) -> dict[Qu
     return _apply(books, [(row, verdicts[row.key]) for row in rows])
 
 
-def cancel(books: Books, run: RunKey, *, abandon: bool) -> None:
+def cancel(books: Books, author: str, run: RunKey, *, abandon: bool) -> None:
     """Void a run's queued purchases. Mark the others to be withdrawn, or `abandon` them as lost."""
-    books.append(run, Outcome.CANCELLED, {"abandon": abandon})
+    books.append(run, Outcome.CANCELLED, {"abandon": abandon, "by": author})
     ours = purchases.c.run_id == run.id
     unsent, sent = Failed(CANCELLED), Lost("the question was abandoned, and is charged as lost")
     _apply(
@@ -88,7 +88,7 @@ def cancel(books: Books, run: RunKey, *, abandon: bool) -> None:
 
 
 def _apply(books: Books, judged: list[tuple[sa.Row[Any], Verdict]]) -> dict[Question, Reply]:
-    runs = {run_id: _runs.by_id(books, run_id).key for run_id in {row.run_id for row, _ in judged}}
+    runs = {run_id: _runs.key_of(books, run_id) for run_id in {row.run_id for row, _ in judged}}
     totals = {run_id: Counter[str]() for run_id in runs}
     replies: dict[Question, Reply] = {}
     closed, released = [], []

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import sqlalchemy as sa
 from pydantic_core import to_json
 
 from oraclust.wire import Block, Pair, Question, Value
@@ -38,3 +39,15 @@ def from_document(document: dict[str, Any], run: str = "") -> Question:
 def as_text(question: Question) -> str:
     """Return a question as it appears in a key."""
     return to_text(as_document(question))
+
+
+def mentioning(column: sa.ColumnElement[str], item: str) -> sa.ColumnElement[bool]:
+    """Return whether JSON has a question about `item`. In a string, its quotes would be escaped."""
+    id = to_text(item)
+    forms = [f'{{"label":{id}}}', f'{{"pair":[{id},', f",{id}]}}", f'{{"arm":{id},']
+    return sa.or_(*(containing(column, form) for form in forms))
+
+
+def containing(column: sa.ColumnElement[str], text: str) -> sa.ColumnElement[bool]:
+    """Return whether a column has `text` in it. SQLite's LIKE would ignore letter case."""
+    return sa.func.replace(column, text, "") != column

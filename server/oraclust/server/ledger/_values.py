@@ -1,6 +1,6 @@
 """What goes into the ledger and comes out of it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple, TypeAlias
@@ -8,6 +8,11 @@ from typing import NamedTuple, TypeAlias
 from oraclust.wire import Question, Reply
 
 from ..sources import Answer, Failed, Lost
+
+EVERYONE = "*"
+"""In the place of a principal."""
+NO_RUN = 0
+"""In the place of a run's id."""
 
 
 class RunKey(NamedTuple):
@@ -20,28 +25,115 @@ class RunKey(NamedTuple):
     source_version: str
 
 
+def acting(principal: str, source: str = "", version: str = "") -> RunKey:
+    """Return what stands for a run in an entry that belongs to none."""
+    return RunKey(NO_RUN, principal, "", source, version)
+
+
 class Limits(NamedTuple):
     """A budget in each unit, or `None` for no limit."""
 
     queries: int | None = None
     money: int | None = None
 
+    def over(self, old: "Limits") -> "Limits":
+        """Return these limits, with `old` ones in the place of `None`."""
+        return Limits(*(o if n is None else n for o, n in zip(old, self, strict=True)))
 
-@dataclass(frozen=True)
-class Run:
-    """A run as it stands. Money is in millionths."""
 
-    key: RunKey
-    limits: Limits
+class Totals(NamedTuple):
+    """What entries and open purchases add up to. Money is in millionths."""
+
     queries: int
     cached: int
     cost: int
     held_queries: int
     held_cost: int
+
+    @property
+    def committed(self) -> tuple[int, int]:
+        """The queries and the money that count against limits."""
+        return self.queries + self.held_queries, self.cost + self.held_cost
+
+
+class Account(NamedTuple):
+    """A run, a principal or a source, as budgets see it."""
+
+    scope: str
+    owner: str
+    limits: Limits
+    totals: Totals
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run as it stands."""
+
+    key: RunKey
+    own: Account
+    spanning: list[Account]
+    """Its principal's and its source's, unless none has a limit."""
     held_since: str = ""
     """When the oldest open purchase was made."""
     trouble: str = ""
     """What holds up one of them."""
+
+    @property
+    def room(self) -> Limits:
+        """What all its budgets leave."""
+        left = [
+            [
+                limit if limit is None else max(0, limit - used)
+                for limit, used in zip(a.limits, a.totals.committed, strict=True)
+            ]
+            for a in (self.own, *self.spanning)
+        ]
+        units = zip(*left, strict=True)
+        return Limits(*(min((n for n in unit if n is not None), default=None) for unit in units))
+
+
+class Token(NamedTuple):
+    """A credential, less its secret."""
+
+    id: str
+    principal: str
+    roles: list[str]
+    create_time: str
+    revoke_time: str
+
+
+class JobState(StrEnum):
+    """How far a job has come."""
+
+    QUEUED = "queued"
+    RUNNING = "running"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+    @property
+    def active(self) -> bool:
+        """Whether it has yet to end."""
+        return self in (JobState.QUEUED, JobState.RUNNING)
+
+
+class Job(NamedTuple):
+    """A run's job. Its `spec` and `report` are the protocol's messages, as JSON."""
+
+    run: RunKey
+    spec: str
+    state: JobState
+    report: str
+
+
+class Erasure(NamedTuple):
+    """What was removed with an item."""
+
+    source: str
+    entries: int
+    results: int
+    references: list[str]
+    keys: list[str]
 
 
 class Item(NamedTuple):
@@ -61,6 +153,21 @@ class Round(NamedTuple):
     room: int | None = None
     seed: int | None = None
     """Of the recovery that it belongs to, if the caller says."""
+
+
+class Recovery(NamedTuple):
+    """A recovery that is to start or to resume."""
+
+    inputs: Mapping[str, str]
+    seed: int | None
+    ids: Set[str]
+    pairs: bool
+    fingerprint: str
+    """Of those items, as the source has them."""
+    known: Sequence[Question]
+    """What the cache can answer about them, which becomes round 0."""
+    size: int
+    """Of the log, before the cache was read."""
 
 
 @dataclass(frozen=True)

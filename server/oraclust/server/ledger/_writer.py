@@ -1,20 +1,22 @@
 """The ledger's one writer: a thread that commits all waiting changes together."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import sqlalchemy as sa
 
+from oraclust.audit import Entry
 from oraclust.errors import Unavailable
 
 from ._books import Books
 from ._database import reaching
 
 T = TypeVar("T")
+OnCommit: TypeAlias = Callable[[Iterable[Entry]], None]
 
 _LARGEST_GROUP = 256
 
@@ -27,7 +29,10 @@ class _Job(NamedTuple):
 class Writer:
     """Applies changes in order. One may run twice, so it must touch nothing but its `Books`."""
 
-    def __init__(self, engine: sa.Engine, clock: Callable[[], float]) -> None:
+    def __init__(
+        self, engine: sa.Engine, clock: Callable[[], float], on_commit: OnCommit | None
+    ) -> None:
+        self._on_commit = on_commit
         self._engine = engine
         self._clock = clock
         self._loop = asyncio.get_running_loop()
@@ -70,11 +75,13 @@ class Writer:
     def _commit(self, group: list[_Job]) -> list[Any]:
         results = []
         with reaching(self._engine.url), self._engine.begin() as connection:
-            books = Books(connection, self._clock())
+            books = Books(connection, self._clock)
             for job in group:
                 results.append(job.change(books))
                 books.flush()
             books.close()
+        if self._on_commit:
+            self._on_commit(map(Entry._make, books.written))
         return results
 
 

@@ -1,6 +1,5 @@
 """The gRPC services. Each method decodes, calls one thing, and encodes."""
 
-from ._audit import AuditService
-from ._oracle import OracleService
+from ._registry import add_services
 
-__all__ = ["AuditService", "OracleService"]
+__all__ = ["add_services"]

@@ -1,12 +1,15 @@
 """The server's own values to and from the oracle service's messages."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from oraclust import wire
 from oraclust.errors import InvalidInput
+from oraclust.v1 import admin_pb2
 from oraclust.v1 import oracle_pb2 as pb
 
-from ..ledger import Limits, Round, Run
+from ..buying import price_of
+from ..ledger import Account, Limits, Round, Run, Totals
 from ..sources import Answer, Points, Source
 
 _CHUNK_BYTES = 2_000_000
@@ -14,12 +17,12 @@ _LONGEST_REASON = 1000
 _MAX_DETAILS_BYTES = 8192  # what a caller may put into one entry
 
 
-def source(name: str, source: Source, price: int) -> pb.Source:
+def source(name: str, source: Source) -> pb.Source:
     """Encode a source."""
     return pb.Source(
         name=name,
         version=source.version,
-        price_micros=price,
+        price_micros=price_of(source),
         id_column=source.id_column or "",
         label_column=source.label_column or "",
         size=source.size,
@@ -49,18 +52,28 @@ def run(run: Run, currency: str) -> pb.Run:
         name=run.key.name,
         source=run.key.source,
         source_version=run.key.source_version,
-        limits=pb.Limits(max_queries=run.limits.queries, max_cost_micros=run.limits.money),
-        usage=pb.Usage(
-            queries=run.queries,
-            cached=run.cached,
-            cost_micros=run.cost,
-            held_queries=run.held_queries,
-            held_cost_micros=run.held_cost,
-            held_since=run.held_since,
-            trouble=run.trouble,
-        ),
+        limits=_limits(run.own.limits),
+        usage=_usage(run.own.totals, held_since=run.held_since, trouble=run.trouble),
         currency=currency,
+        principal=run.key.principal,
+        room=_limits(run.room),
     )
+
+
+def budget(account: Account) -> admin_pb2.Budget:
+    """Encode a principal's or a source's account."""
+    scope, owner, limits, totals = account
+    return admin_pb2.Budget(scope=scope, owner=owner, limits=_limits(limits), usage=_usage(totals))
+
+
+def _limits(limits: Limits) -> pb.Limits:
+    return pb.Limits(max_queries=limits.queries, max_cost_micros=limits.money)
+
+
+def _usage(totals: Totals, **more: str) -> pb.Usage:
+    names = "queries", "cached", "cost_micros", "held_queries", "held_cost_micros"
+    fields: dict[str, Any] = {**dict(zip(names, totals, strict=True)), **more}
+    return pb.Usage(**fields)
 
 
 def response(
@@ -105,6 +118,17 @@ def pinned(request: pb.StartRecoveryRequest) -> tuple[dict[str, str], int | None
     """Decode a recovery's inputs and seed."""
     _check_size(pb.StartRecoveryRequest(inputs=request.inputs).ByteSize())
     return dict(request.inputs), wire.optional(request, "seed")
+
+
+def more_ids(ids: list[str], request: pb.StartRecoveryRequest, source: Source) -> list[str]:
+    """Add a message's ids to `ids`, unless there are then more than a recovery can have."""
+    if len(ids) + len(request.ids) > wire.MAX_IDS:
+        raise InvalidInput(f"a recovery may have at most {wire.MAX_IDS:,} items")
+    if source.size is not None and len(ids) > source.size:
+        raise InvalidInput(f"the source has only {source.size:,} items, so some ids are unknown")
+    wire.check_ids(more := list(request.ids))
+    ids += more
+    return ids
 
 
 def result(request: pb.FinishRecoveryRequest) -> dict[str, object]:

@@ -1,39 +1,43 @@
 """`oraclust.v1.OracleService`."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
-
-from structlog.typing import FilteringBoundLogger
+from typing import Any
 
 from oraclust import wire
 from oraclust.errors import InvalidInput
 from oraclust.v1 import oracle_pb2 as pb
 
-from .._oracle import Oracle
+from .._access import Role
 from . import _messages
-from ._calls import PRINCIPAL, Context, for_caller, page_size, rpc
+from ._calls import Call, Service, page_of, page_size, rpc
 
 _BATCHES_AT_ONCE = 16  # of one stream
 
 
-class OracleService:
+class OracleService(Service):
     """Answers questions, and keeps the runs that pay for them."""
 
-    def __init__(self, oracle: Oracle, log: FilteringBoundLogger) -> None:
-        self._oracle = oracle
-        self._ledger = oracle.ledger
-        self.log = log
-
-    async def Query(self, requests: AsyncIterator[pb.QueryRequest], context: Context) -> None:
+    @rpc(Role.QUERY)
+    async def Query(self, requests: AsyncIterator[pb.QueryRequest], call: Call) -> None:
         slots, writing = asyncio.Semaphore(_BATCHES_AT_ONCE), asyncio.Lock()
 
         async def write(response: pb.QueryResponse) -> None:
             async with writing:
-                await context.write(response)
+                await call.context.write(response)
 
         async def respond(request: pb.QueryRequest) -> None:
-            await write(await self._respond(request, write))
+            began, facts = time.monotonic(), _facts(request, call)
+            try:
+                response = await self._respond(request, call, write)
+            except Exception as error:
+                failure = wire.encode_failure(self.record("Batch", began, error, **facts))
+                await write(pb.QueryResponse(request_id=request.request_id[:1000], failure=failure))
+            else:
+                await write(response)
+                self.record("Batch", began, None, **facts)
             slots.release()
 
         async with asyncio.TaskGroup() as batches:
@@ -42,117 +46,122 @@ class OracleService:
                 batches.create_task(respond(request))
 
     async def _respond(
-        self, request: pb.QueryRequest, write: Callable[[pb.QueryResponse], Awaitable[None]]
+        self,
+        request: pb.QueryRequest,
+        call: Call,
+        write: Callable[[pb.QueryResponse], Awaitable[None]],
     ) -> pb.QueryResponse:
         """Return the last response to a request, and `write` those in which some are pending."""
-        log = self.log.bind(run=request.run[:200], request_id=request.request_id[:200])
-        try:
-            questions = wire.decode_questions(request)
-            round = _messages.round_of(request)
-            batch = await self._oracle.prepare(
-                PRINCIPAL, request.run, request.request_id, questions, round
-            )
-            if request.validate_only:
-                return pb.QueryResponse(request_id=request.request_id)
-            response = partial(_messages.response, request.request_id, questions)
-            replies = await self._oracle.answer(batch, lambda some: write(response(some)))
-            log.info("batch served", questions=len(questions))
-            return response(replies)
-        except Exception as error:
-            failure = wire.encode_failure(for_caller(error, log))
-            log.info("batch failed", reason=failure.message)
-            return pb.QueryResponse(request_id=request.request_id, failure=failure)
+        questions, round = wire.decode_questions(request), _messages.round_of(request)
+        caller = await call.current_caller()
+        batch = await self.oracle.prepare(caller, request.run, request.request_id, questions, round)
+        if request.validate_only:
+            return pb.QueryResponse(request_id=request.request_id)
+        response = partial(_messages.response, request.request_id, questions)
+        return response(await self.oracle.answer(batch, lambda some: write(response(some))))
 
-    @rpc
+    @rpc(Role.QUERY)
     async def ListSources(
-        self, request: pb.ListSourcesRequest, context: Context
+        self, request: pb.ListSourcesRequest, call: Call
     ) -> pb.ListSourcesResponse:
-        rest = sorted(name for name in self._oracle.sources if name > request.page_token)
-        page = rest[: page_size(request.page_size)]
-        sources, prices = self._oracle.sources, self._oracle.prices
-        return pb.ListSourcesResponse(
-            sources=[_messages.source(name, sources[name], prices[name]) for name in page],
-            next_page_token=page[-1] if len(page) < len(rest) else "",
-        )
+        sources = self.oracle.sources
+        page, more = page_of((n for n in sources if call.caller.has(Role.QUERY, n)), str, request)
+        described = [_messages.source(name, sources[name]) for name in page]
+        return pb.ListSourcesResponse(sources=described, next_page_token=more)
 
-    @rpc
-    async def StreamPoints(self, request: pb.StreamPointsRequest, context: Context) -> None:
-        for message in _messages.points(await self._oracle.source(request.source).points()):
-            await context.write(message)
+    @rpc(Role.QUERY)
+    async def StreamPoints(self, request: pb.StreamPointsRequest, call: Call) -> None:
+        call.caller.require(Role.QUERY, request.source)
+        for message in _messages.points(await self.oracle.source(request.source).points()):
+            await call.context.write(message)
 
-    @rpc
-    async def CreateRun(
-        self, request: pb.CreateRunRequest, context: Context
-    ) -> pb.CreateRunResponse:
+    @rpc(Role.QUERY)
+    async def CreateRun(self, request: pb.CreateRunRequest, call: Call) -> pb.CreateRunResponse:
         limits = _messages.limits(request.limits)
-        run = await self._oracle.create_run(PRINCIPAL, request.name, request.source, limits)
-        return pb.CreateRunResponse(run=_messages.run(run, self._ledger.currency))
+        run = await self.oracle.create_run(call.caller, request.name, request.source, limits)
+        return pb.CreateRunResponse(run=_messages.run(run, self.oracle.ledger.currency))
 
-    @rpc
-    async def GetRun(self, request: pb.GetRunRequest, context: Context) -> pb.GetRunResponse:
-        run = await self._oracle.run(PRINCIPAL, request.name)
-        return pb.GetRunResponse(run=_messages.run(run, self._ledger.currency))
+    @rpc(Role.QUERY, Role.AUDIT)
+    async def GetRun(self, request: pb.GetRunRequest, call: Call) -> pb.GetRunResponse:
+        run = await self.oracle.run(call.caller.reach(request.principal, Role.AUDIT), request.name)
+        return pb.GetRunResponse(run=_messages.run(run, self.oracle.ledger.currency))
 
-    @rpc
-    async def ListRuns(self, request: pb.ListRunsRequest, context: Context) -> pb.ListRunsResponse:
-        size = page_size(request.page_size)
-        found = await self._ledger.runs(PRINCIPAL, request.page_token, size + 1)
+    @rpc(Role.QUERY, Role.AUDIT)
+    async def ListRuns(self, request: pb.ListRunsRequest, call: Call) -> pb.ListRunsResponse:
+        size, ledger = page_size(request.page_size), self.oracle.ledger
+        principal, _, name = request.page_token.partition("\n")
+        if not (principal + name).isprintable():
+            raise InvalidInput(f"{request.page_token!r:.80} is not a page token")
+        found = await ledger.runs(
+            call.caller.reach(request.principal, Role.AUDIT), (principal, name), size + 1
+        )
+        last = found[size - 1].key if len(found) > size else None
         return pb.ListRunsResponse(
-            runs=[_messages.run(run, self._ledger.currency) for run in found[:size]],
-            next_page_token=found[size - 1].key.name if len(found) > size else "",
+            runs=[_messages.run(run, ledger.currency) for run in found[:size]],
+            next_page_token=f"{last.principal}\n{last.name}" if last else "",
         )
 
-    @rpc
-    async def UpdateRun(
-        self, request: pb.UpdateRunRequest, context: Context
-    ) -> pb.UpdateRunResponse:
-        limits = _messages.limits(request.limits)
-        run = await self._oracle.limit_run(PRINCIPAL, request.name, limits)
-        return pb.UpdateRunResponse(run=_messages.run(run, self._ledger.currency))
+    @rpc(Role.QUERY)
+    async def UpdateRun(self, request: pb.UpdateRunRequest, call: Call) -> pb.UpdateRunResponse:
+        key = await self.oracle.key(call.caller, request.name, request.principal)
+        limits, ledger = _messages.limits(request.limits), self.oracle.ledger
+        run = await ledger.limit_run(call.caller.principal, key.principal, key.name, limits)
+        return pb.UpdateRunResponse(run=_messages.run(run, ledger.currency))
 
-    @rpc
+    @rpc(Role.QUERY)
     async def CancelQuestions(
-        self, request: pb.CancelQuestionsRequest, context: Context
+        self, request: pb.CancelQuestionsRequest, call: Call
     ) -> pb.CancelQuestionsResponse:
-        before, after = await self._oracle.cancel(PRINCIPAL, request.run, abandon=request.abandon)
+        key = await self.oracle.key(call.caller, request.run, request.principal)
+        before, after = await self.oracle.cancel(call.caller, key, abandon=request.abandon)
         charged, pending = after.queries - before.queries, after.held_queries
         withdrawn = max(0, before.held_queries - charged - pending)
         return pb.CancelQuestionsResponse(withdrawn=withdrawn, charged=charged, pending=pending)
 
-    @rpc
+    @rpc(Role.ADMIN)
     async def CorrectAnswer(
-        self, request: pb.CorrectAnswerRequest, context: Context
+        self, request: pb.CorrectAnswerRequest, call: Call
     ) -> pb.CorrectAnswerResponse:
-        await self._oracle.correct(PRINCIPAL, request.source, *_messages.correction(request))
+        await self.oracle.correct(
+            call.caller.principal, request.source, *_messages.correction(request)
+        )
         return pb.CorrectAnswerResponse()
 
-    @rpc
+    @rpc(Role.QUERY)
     async def StartRecovery(
-        self, requests: AsyncIterator[pb.StartRecoveryRequest], context: Context
+        self, requests: AsyncIterator[pb.StartRecoveryRequest], call: Call
     ) -> pb.StartRecoveryResponse:
         first = await anext(aiter(requests), pb.StartRecoveryRequest())
         inputs, seed = _messages.pinned(first)
-        ids = list(first.ids)
+        key, source = await self.oracle.usable(call.caller, first.run)
+        ids = _messages.more_ids([], first, source)
         async for request in requests:
-            ids.extend(request.ids)
-            if len(ids) > wire.MAX_IDS:
-                raise InvalidInput(f"a recovery may have at most {wire.MAX_IDS:,} items")
-        seed = await self._oracle.start_recovery(PRINCIPAL, first.run, inputs, seed, ids)
-        return pb.StartRecoveryResponse(seed=seed)
+            _messages.more_ids(ids, request, source)
+        return pb.StartRecoveryResponse(
+            seed=await self.oracle.start_recovery(key, inputs, seed, ids)
+        )
 
-    @rpc
-    async def StreamRounds(self, request: pb.StreamRoundsRequest, context: Context) -> None:
-        run = await self._oracle.run(PRINCIPAL, request.run)
-        for (number, room, _), request_id, questions in await self._ledger.rounds(run.key):
+    @rpc(Role.QUERY)
+    async def StreamRounds(self, request: pb.StreamRoundsRequest, call: Call) -> None:
+        key = await self.oracle.key(call.caller, request.run)
+        for (number, room, _), request_id, questions in await self.oracle.ledger.rounds(key):
             batch = pb.QueryRequest(request_id=request_id, run=request.run, round=number, room=room)
             wire.encode_questions(questions, into=batch)
-            await context.write(pb.StreamRoundsResponse(batch=batch))
+            await call.context.write(pb.StreamRoundsResponse(batch=batch))
 
-    @rpc
+    @rpc(Role.QUERY)
     async def FinishRecovery(
-        self, request: pb.FinishRecoveryRequest, context: Context
+        self, request: pb.FinishRecoveryRequest, call: Call
     ) -> pb.FinishRecoveryResponse:
-        run = await self._oracle.run(PRINCIPAL, request.run)
-        seed = wire.optional(request, "seed")
-        await self._ledger.finish_recovery(run.key, seed, _messages.result(request))
+        key, seed = await self.oracle.key(call.caller, request.run), wire.optional(request, "seed")
+        await self.oracle.ledger.finish_recovery(key, seed, _messages.result(request))
         return pb.FinishRecoveryResponse()
+
+
+def _facts(request: pb.QueryRequest, call: Call) -> dict[str, Any]:
+    return {
+        "request_id": request.request_id[:128] or "none",
+        "principal": call.caller.principal,
+        "run": request.run[:128],
+        "questions": len(request.questions),
+    }

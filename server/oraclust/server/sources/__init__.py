@@ -3,7 +3,7 @@
 from ._file import FileSource
 from ._reports import Answer, Busy, Failed, Lost, Pending, Rejected, Report
 from ._secrets import blanked
-from ._settings import SourceSettings
+from ._settings import SourceSettings, Token
 from ._showing import ShowingSource
 from ._source import Points, Source
 
@@ -20,5 +20,6 @@ __all__ = [
     "ShowingSource",
     "Source",
     "SourceSettings",
+    "Token",
     "blanked",
 ]

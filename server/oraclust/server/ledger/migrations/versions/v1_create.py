@@ -32,6 +32,7 @@ def upgrade() -> None:
         sa.Column("heeded", sa.BigInteger),
         sa.Column("result", sa.Text),
         sa.UniqueConstraint("principal", "name", name="runs_by_name"),
+        sa.Index("runs_by_source", "source"),
     )
     op.create_table(
         "budgets",
@@ -41,7 +42,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "rounds",
-        sa.Column("run_id", sa.Integer, sa.ForeignKey("runs.id"), nullable=False),
+        _run(),
         *_numbers("number"),
         *_texts("request_id", "questions"),
         sa.Column("room", sa.BigInteger),
@@ -49,7 +50,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "positions",
-        sa.Column("run_id", sa.Integer, sa.ForeignKey("runs.id"), nullable=False),
+        _run(),
         *_texts("arm"),
         *_numbers("position"),
         sa.PrimaryKeyConstraint("run_id", "arm"),
@@ -77,7 +78,7 @@ def upgrade() -> None:
         "purchases",
         sa.Column("key", sa.Text, primary_key=True),
         *_texts(*cache_key),
-        sa.Column("run_id", sa.Integer, sa.ForeignKey("runs.id"), nullable=False),
+        _run(),
         *_texts("request_id"),
         *_numbers("price", "entry"),
         *_texts("lease"),
@@ -88,6 +89,29 @@ def upgrade() -> None:
         sa.UniqueConstraint(*cache_key, name="one_purchase_each"),
         sa.Index("purchases_by_lease", "lease"),
     )
+    op.create_table(
+        "tokens",
+        *_texts("id", "digest", "principal", "roles", "create_time", "revoke_time"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "jobs",
+        _run(),
+        *_texts("spec", "state", "report", "lease"),
+        sa.Column("expires", sa.Double, nullable=False),
+        sa.PrimaryKeyConstraint("run_id"),
+    )
+    op.create_table(
+        "job_labels",
+        _run(),
+        *_numbers("part"),
+        *_texts("labels"),
+        sa.PrimaryKeyConstraint("run_id", "part"),
+    )
+
+
+def _run() -> sa.Column[int]:
+    return sa.Column("run_id", sa.Integer, sa.ForeignKey("runs.id"), nullable=False)
 
 
 def _texts(*names: str) -> list[sa.Column[str]]:

@@ -1,0 +1,106 @@
+"""The client's methods for tokens, budgets and erasure. Most need the role admin."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from oraclust.errors import InvalidInput
+from oraclust.v1 import admin_pb2 as pb
+from oraclust.v1 import oracle_pb2
+from oraclust.wire import Money, check_name
+
+from ._core import Core, encode_limits
+from ._ids import Id, as_ids
+from ._values import Budget
+
+
+@dataclass(frozen=True)
+class Token:
+    """A credential. The times are RFC 3339, and `revoke_time` is empty while it is valid."""
+
+    id: str
+    principal: str
+    roles: list[str]
+    create_time: str
+    revoke_time: str
+    secret: str = field(default="", repr=False)
+    """Only `create_token` ever has it."""
+
+    @classmethod
+    def decode(cls, token: pb.Token, secret: str = "") -> "Token":
+        times = token.create_time, token.revoke_time
+        return cls(token.id, token.principal, list(token.roles), *times, secret)
+
+
+@dataclass(frozen=True)
+class Erasure:
+    """What was removed with an item. Its source may still have copies, under these names."""
+
+    source: str
+    entries: int
+    results: int
+    references: list[str]
+    keys: list[str]
+
+
+async def create_token(core: Core, principal: str, roles: Iterable[str]) -> Token:
+    """Return a new token. Each role is "query", "query:SOURCE", "audit" or "admin"."""
+    roles = [roles] if isinstance(roles, str) else roles
+    request = pb.CreateTokenRequest(
+        principal=check_name("a principal", principal), roles=[role[:200] for role in roles]
+    )
+    made = await core.connection.call("CreateToken", request)
+    return Token.decode(made.token, made.secret)
+
+
+async def tokens(core: Core) -> list[Token]:
+    """Return all tokens, oldest first and without their secrets."""
+    pages = core.connection.pages("ListTokens", pb.ListTokensRequest())
+    return [Token.decode(token) async for page in pages for token in page.tokens]
+
+
+async def revoke_token(core: Core, id: str) -> Token:
+    """Revoke the token with this id."""
+    request = pb.RevokeTokenRequest(id=check_name("a token's id", id))
+    return Token.decode((await core.connection.call("RevokeToken", request)).token)
+
+
+async def set_limits(
+    core: Core,
+    *,
+    run: str = "",
+    principal: str = "",
+    source: str = "",
+    max_queries: int | None = None,
+    max_cost: Money | None = None,
+    replace: bool = False,
+) -> None:
+    """Limit a `principal`, a `source`, or a `run`, which may be another principal's.
+
+    A limit that is not given stays as it was. With `replace` it is removed, except from a run.
+    """
+    limits = encode_limits(max_queries, max_cost)
+    if run and not (source or replace):
+        update = oracle_pb2.UpdateRunRequest(name=run, principal=principal, limits=limits)
+        await core.connection.call("UpdateRun", update)
+    elif not run and bool(principal) != bool(source):
+        scope, owner = ("source", source) if source else ("principal", principal)
+        request = pb.UpdateBudgetRequest(scope=scope, owner=owner, limits=limits, replace=replace)
+        await core.connection.call("UpdateBudget", request)
+    else:
+        raise InvalidInput("name one run, principal or source. A run's limits cannot be removed.")
+
+
+async def budgets(core: Core) -> list[Budget]:
+    """Return the budgets of principals and sources: those that bind you, or an auditor all."""
+    pages = core.connection.pages("ListBudgets", pb.ListBudgetsRequest())
+    return [Budget.decode(budget) async for page in pages for budget in page.budgets]
+
+
+async def erase(core: Core, item: Id, *, source: str = "") -> Erasure:
+    """Remove an item's payloads, cached answers and stored results, for good.
+
+    `source` is needed only if several have an item of that id.
+    """
+    request = pb.EraseItemRequest(id=as_ids([item])[0], source=source)
+    done = await core.connection.call("EraseItem", request)
+    return Erasure(done.source, done.entries, done.results, list(done.references), list(done.keys))

@@ -1,0 +1,1 @@
+"""The process of one hosted job. Only the server starts it."""
