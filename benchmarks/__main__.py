@@ -5,7 +5,18 @@ import os
 import platform
 from pathlib import Path
 
-from . import arm_failures, arms, certified, commands, fooling, hull, margins, service, sources
+from . import (
+    arm_failures,
+    arms,
+    certified,
+    commands,
+    fooling,
+    hull,
+    large_ledger,
+    margins,
+    service,
+    sources,
+)
 
 SUITES = {
     "certified": certified.figures,
@@ -19,6 +30,8 @@ SUITES = {
     "arm-failures": arm_failures.figures,
     "arm-sweeps": arms.sweeps,
     "service": service.figures,
+    "postgres": service.postgres,
+    "large-ledger": large_ledger.figures,
     "sources": sources.figures,
     "commands": commands.figures,
 }

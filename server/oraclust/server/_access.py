@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from hashlib import sha256
 
-from oraclust.errors import InvalidInput, PermissionDenied, Unauthenticated
+from oraclust.errors import InvalidInput, PermissionDenied, Unauthenticated, Unavailable
 from oraclust.wire import check_name
 
 from .ledger import EVERYONE, Ledger, Token
@@ -134,7 +134,10 @@ class Access:
             async with self._reading:
                 if self._read_at <= since:
                     began = time.monotonic()
-                    self._tokens, self._read_at = await self._ledger.tokens(), began
+                    try:
+                        self._tokens, self._read_at = await self._ledger.tokens(), began
+                    except Unavailable:  # which names the database, and the caller may be anyone
+                        raise Unavailable("the server cannot reach its ledger") from None
 
 
 def new_secret() -> str:

@@ -10,9 +10,7 @@ from ._schema import budgets, runs
 from ._values import EVERYONE, Account, Limits, Run, RunKey, Totals
 
 _TOTALS = runs.c[Totals._fields]
-_SPANNING = sa.exists().where(
-    budgets.c.scope.in_([sa.literal_column("'principal'"), sa.literal_column("'source'")])
-)
+_SPANNING = sa.exists().where((budgets.c.scope == "principal") | (budgets.c.scope == "source"))
 
 SELECT_RUNS = sa.select(
     *runs.c[RunKey._fields],

@@ -15,19 +15,20 @@ from ..sources import Answer
 from . import _budgets, _cache, _positions, _recoveries, _runs
 from ._books import Books
 from ._leases import LEASE_SECONDS
+from ._prepared import Prepared
 from ._schema import cache, entries, purchases
 from ._settlement import CANCELLED, post
 from ._stored import as_document, as_text, as_value, from_document
 from ._values import Admission, Batch, Item, Stage, Verdict
 
-_CACHED = _cache.by_question(cache, "answer", "entry", "run_id", "time")
-_OPEN = _cache.by_question(purchases, "trouble", "stage", "run_id")
+_CACHED = _cache.by_question(cache, "content", "answer", "entry", "run_id", "time")
+_OPEN = _cache.by_question(purchases, "content", "trouble", "stage", "run_id")
 _OF_RUN = sa.select(*entries.c["sequence", "request_id", "outcome", "payload"]).where(
     entries.c.run == sa.bindparam("run"),
     entries.c.principal == sa.bindparam("principal"),
     entries.c.payload != "",
 )
-_DELIVERED = _OF_RUN.where(entries.c.request_id == sa.bindparam("request_id"))
+_DELIVERED = Prepared(_OF_RUN.where(entries.c.request_id == sa.bindparam("request_id")))
 _FAILED = _OF_RUN.where(
     entries.c.sequence > sa.bindparam("since"),
     entries.c.outcome.in_([*map(str, [Outcome.VOIDED, Outcome.LOST, Outcome.CANCELLED])]),
@@ -95,7 +96,7 @@ def _delivered_before(books: Books, batch: Batch) -> dict[Question, Reply]:
     where = {"run": run.name, "principal": run.principal, "request_id": batch.request_id}
     given = [
         (row.sequence, from_document((details := from_json(row.payload))["question"]), details)
-        for row in books.execute(_DELIVERED, where)
+        for row in books.run(_DELIVERED, where)
         if row.outcome in (Outcome.BOUGHT, Outcome.CACHED)
     ]
     corrected = _cache.corrected(books, run, [question for _, question, _ in given])
@@ -121,7 +122,7 @@ def _failed_meanwhile(books: Books, batch: Batch) -> tuple[dict[Question, Reply]
     return failures, any(row.outcome == Outcome.CANCELLED for row in rows)
 
 
-def _find(books: Books, query: sa.Select[Any], batch: Batch, wanted: _Wanted) -> list[sa.Row[Any]]:
+def _find(books: Books, query: Prepared, batch: Batch, wanted: _Wanted) -> list[sa.Row[Any]]:
     return _cache.find(books, query, batch.run, [text for text, _ in wanted])
 
 

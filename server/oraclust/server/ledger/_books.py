@@ -1,7 +1,7 @@
 """One locked transaction, and the chain that it extends."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any
@@ -10,12 +10,13 @@ import sqlalchemy as sa
 
 from oraclust.audit import FORMAT, Outcome, entry_hash, payload_digest, stamp
 
+from ._prepared import Prepared
 from ._schema import entries, head
 from ._stored import to_text
 from ._values import RunKey
 
-_LOCK_HEAD = sa.select(head.c.size, head.c.hash).with_for_update()
-_MOVE_HEAD = head.update()
+_LOCK_HEAD = Prepared(sa.select(head.c.size, head.c.hash).with_for_update())
+_MOVE_HEAD = Prepared(head.update().values(size=sa.bindparam("size"), hash=sa.bindparam("hash")))
 
 
 class Books:
@@ -26,13 +27,19 @@ class Books:
         self._connection = connection
         self.size: int
         self._hash: str
-        self.size, self._hash = connection.execute(_LOCK_HEAD).one()
+        ((self.size, self._hash),) = self.run(_LOCK_HEAD, {})
         self.now = clock()
         self.time = stamp(datetime.fromtimestamp(self.now, UTC))
         self.written: list[tuple[Any, ...]] = []
         """The entries of this transaction."""
         self._stored_size = self.size
         self._unwritten: dict[sa.Table, list[tuple[Any, ...]]] = {}
+
+    def run(
+        self, statement: Prepared, values: dict[str, Any], listed: Sequence[str] = ()
+    ) -> list[Any]:
+        """Like `execute`, and faster."""
+        return statement.run(self._connection, values, listed)
 
     def append(
         self,
@@ -64,20 +71,16 @@ class Books:
     def flush(self) -> None:
         """Write the added rows."""
         for table, rows in self._unwritten.items():
-            # Plain tuples go to the driver several times faster than SQLAlchemy's named values.
-            statement = _insertion(table, self._connection.dialect.paramstyle)
-            self._connection.exec_driver_sql(statement, rows)
+            _insertion(table).run_many(self._connection, rows)
         self.written += self._unwritten.get(entries, ())
         self._unwritten.clear()
 
     def close(self) -> None:
         """Move the head to the last entry."""
         if self.size > self._stored_size:
-            self.execute(_MOVE_HEAD, {"size": self.size, "hash": self._hash})
+            self.run(_MOVE_HEAD, {"size": self.size, "hash": self._hash})
 
 
 @cache
-def _insertion(table: sa.Table, paramstyle: str) -> str:
-    names = table.c.keys()
-    places = ["?" if paramstyle == "qmark" else "%s"] * len(names)
-    return f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ({', '.join(places)})"
+def _insertion(table: sa.Table) -> Prepared:
+    return Prepared(table.insert().inline())

@@ -13,30 +13,29 @@ from oraclust.wire import MAX_BATCH, Block, Pair, Question, Value, items_of
 
 from ..sources import Answer
 from ._books import Books
+from ._prepared import LISTED, Prepared
 from ._schema import cache, corrections, purchases
 from ._stored import as_document, as_text, from_document, to_text
 from ._values import NO_RUN, Item, RunKey
 
 
-def by_question(table: sa.Table, *columns: str) -> sa.Select[Any]:
-    """Return a query for `find`, which selects these columns after the question and content."""
-    names = [name for name in ("question", "content", *columns) if name in table.c]
-    return sa.select(*(table.c[name] for name in names)).where(
+def by_question(table: sa.Table, *columns: str) -> Prepared:
+    """Return a query for `find`, which selects these columns after the question."""
+    query = sa.select(*table.c["question", *columns]).where(
         table.c.source == sa.bindparam("source"),
         table.c.source_version == sa.bindparam("version"),
-        table.c.question.in_(sa.bindparam("questions", expanding=True)),
+        table.c.question.in_(LISTED),
     )
+    return Prepared(query)
 
 
-_CORRECTED = by_question(corrections, "entry").order_by(corrections.c.entry)
+_CORRECTED = by_question(corrections, "entry")
 
 
-def find(
-    books: Books, query: sa.Select[Any], run: RunKey, texts: Sequence[str]
-) -> list[sa.Row[Any]]:
+def find(books: Books, query: Prepared, run: RunKey, texts: Sequence[str]) -> list[Any]:
     """Return the rows about some of a source's questions, given in their stored form."""
-    where = {"source": run.source, "version": run.source_version, "questions": texts}
-    return list(books.execute(query, where)) if texts else []
+    where = {"source": run.source, "version": run.source_version}
+    return books.run(query, where, texts) if texts else []
 
 
 def add(books: Books, run: RunKey, text: str, content: str, answer: Value, entry: int) -> None:
@@ -115,7 +114,7 @@ def correct(books: Books, author: RunKey, item: Item, new: Answer | None, reason
 def corrected(books: Books, run: RunKey, questions: Sequence[Question]) -> dict[Question, int]:
     """Return the entry of the last correction, for those of `questions` that have one."""
     texts = [as_text(question) for question in questions if not isinstance(question, Block)]
-    return {_question(row): row.entry for row in find(books, _CORRECTED, run, texts)}
+    return {_question(row): row.entry for row in sorted(find(books, _CORRECTED, run, texts))}
 
 
 def corrected_after(books: Books, run: RunKey, entry: int) -> list[Question]:

@@ -9,16 +9,17 @@ from oraclust.errors import InvalidInput, NotFound
 
 from ._accounts import SELECT_RUNS, as_run, set_limits
 from ._books import Books
+from ._prepared import Prepared
 from ._schema import entries, purchases, runs
 from ._values import EVERYONE, Limits, Run, RunKey, Totals
 
 _THIS = runs.c.id == sa.bindparam("run")
-_KEY = sa.select(*runs.c[RunKey._fields]).where(_THIS)
-_BY_ID = SELECT_RUNS.where(_THIS)
+_KEY = Prepared(sa.select(*runs.c[RunKey._fields]).where(_THIS))
+_BY_ID = Prepared(SELECT_RUNS.where(_THIS))
 _BY_NAME = SELECT_RUNS.where(
     runs.c.principal == sa.bindparam("principal"), runs.c.name == sa.bindparam("name")
 )
-_ADD = (
+_ADD = Prepared(
     runs.update()
     .where(_THIS)
     .values({t: runs.c[t] + sa.bindparam(f"more_{t}") for t in Totals._fields})
@@ -27,12 +28,12 @@ _ADD = (
 
 def key_of(books: Books, run_id: int) -> RunKey:
     """Return the key of a run that is known to exist."""
-    return RunKey(*books.execute(_KEY, {"run": run_id}).one())
+    return RunKey(*books.run(_KEY, {"run": run_id})[0])
 
 
 def by_id(books: Books, run_id: int) -> Run:
     """Return a run that is known to exist."""
-    return as_run(books, books.execute(_BY_ID, {"run": run_id}).one())
+    return as_run(books, books.run(_BY_ID, {"run": run_id})[0])
 
 
 def by_name(database: Books | sa.Connection, principal: str, name: str) -> Run:
@@ -93,9 +94,7 @@ def require_limit(limits: Limits, source: str, price: int) -> None:
 def add(books: Books, run: RunKey, **amounts: int) -> None:
     """Add `amounts` to those of the run's totals that they name."""
     if any(amounts.values()):
-        books.execute(
-            _ADD, {"run": run.id} | {f"more_{t}": amounts.get(t, 0) for t in Totals._fields}
-        )
+        books.run(_ADD, {"run": run.id} | {f"more_{t}": amounts.get(t, 0) for t in Totals._fields})
 
 
 def _with_pending(connection: sa.Connection, run: Run) -> Run:
