@@ -70,8 +70,7 @@ class AsyncClient:
         await self.close()
 
     async def close(self) -> None:
-        self._core.connection.close_streams()
-        await self._transport.channel.close()
+        await self._transport.close()
 
     async def open_run(
         self,

@@ -22,6 +22,7 @@ from ._target import Target
 T = TypeVar("T")
 
 _DEADLINE_SECONDS = 900  # of every call but Query, whose answers may take days
+_PARTING_SECONDS = 0.5
 _STUBS: list[Any] = [
     oracle_pb2_grpc.OracleServiceStub,
     job_pb2_grpc.JobServiceStub,
@@ -116,6 +117,7 @@ class Awaiting:
 
     def __init__(self, target: Target) -> None:
         self.channel = target.channel(grpc.aio)
+        self._streams: set[Any] = set()
         self._methods = _methods(self.channel, target)
 
     async def call(self, method: str, request: Any) -> Any:
@@ -125,7 +127,21 @@ class Awaiting:
         return [r async for r in self._methods[method](request, timeout=_DEADLINE_SECONDS)]
 
     async def open_stream(self) -> Stream:
-        return _AwaitingStream(self._methods["Query"]())
+        self._streams.add(call := self._methods["Query"]())
+        call.add_done_callback(self._streams.discard)
+        return _AwaitingStream(call)
+
+    async def close(self) -> None:
+        """End the channel. If its streams were just cut, gRPC would call a loop that has closed."""
+
+        async def end(call: Any) -> None:
+            await call.done_writing()
+            await call.code()
+
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_PARTING_SECONDS):
+                await asyncio.gather(*map(end, list(self._streams)), return_exceptions=True)
+        await self.channel.close()
 
     async def sleep(self, seconds: float) -> None:
         await asyncio.sleep(seconds)
