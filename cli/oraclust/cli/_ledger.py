@@ -39,7 +39,7 @@ def erase(
     """Remove an item's payloads, cached answers and stored results, for good."""
     with keeper(server, ledger) as client:
         done = client.erase(id, source=source)
-    lines = [f"The ledger has nothing about {id}."]
+    lines = [f"The ledger has nothing about {id}{source and ' in a source named '}{source}."]
     if done.entries or done.results:
         places = counted(done.entries, "entry", "entries"), counted(done.results, "stored result")
         lines = [f"Erased {id} of {done.source} from {' and '.join(places)}."]

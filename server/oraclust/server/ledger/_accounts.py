@@ -32,7 +32,7 @@ def as_run(database: Books | sa.Connection, row: Sequence[Any]) -> Run:
     key, spanning = RunKey(*values[:5]), []
     if values[-1]:  # which spares most ledgers these queries
         own = limits_of(database, "principal", key.principal)
-        limits = limits_of(database, "principal", EVERYONE) if own == Limits() else own
+        limits = own.over(limits_of(database, "principal", EVERYONE))
         spanning = [
             account(database, "principal", key.principal, limits),
             account(database, "source", key.source, limits_of(database, "source", key.source)),

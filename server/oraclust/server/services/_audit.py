@@ -49,7 +49,8 @@ class AuditService(Service):
         wanted = Filter.of(**{field.name: value for field, value in filter.ListFields()})
         found, end = await self.oracle.ledger.entries(wanted, after, size + 1, last)
         page = [pb.Entry(**entry._asdict()) for entry in found[:size]]
-        del page[bisect_right(list(accumulate(map(pb.Entry.ByteSize, page))), _PAGE_BYTES) :]
+        fitting = bisect_right(list(accumulate(map(pb.Entry.ByteSize, page))), _PAGE_BYTES)
+        del page[max(1, fitting) :]
         more = str(page[-1].sequence) if len(page) < len(found) else ""
         return pb.ListEntriesResponse(
             entries=page, next_page_token=more, resume_token=more or str(end)
