@@ -155,8 +155,14 @@ class _AwaitingStream:
         self._call = call
 
     async def send(self, request: pb.QueryRequest) -> None:
-        with suppress(asyncio.InvalidStateError, grpc.RpcError):  # `receive` will say why
+        try:
             await self._call.write(request)
+        except asyncio.InvalidStateError:
+            pass  # the call has ended, and `receive` will say why
+        except grpc.RpcError as error:
+            if error.code() != grpc.StatusCode.INTERNAL:
+                raise
+            raise Unavailable("the stream has ended") from None  # a write to a dead connection
 
     async def receive(self) -> pb.QueryResponse:
         return _response(await self._call.read())
