@@ -64,5 +64,7 @@ def _on_driver(connection: sa.Connection, method: str, text: str, values: Any) -
         getattr(cursor, method)(text, values)
         return list(cursor.fetchall()) if cursor.description else []
     except connection.dialect.loaded_dbapi.Error as error:
-        connection.invalidate()  # it may be dead, and SQLAlchemy has not seen that
+        # A socket may be dead, unseen by SQLAlchemy. A file must roll back, or it stays locked.
+        if connection.dialect.name != "sqlite":
+            connection.invalidate()
         raise sa.exc.DBAPIError(None, None, error) from None
