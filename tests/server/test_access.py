@@ -190,10 +190,22 @@ async def test_new_runs_do_not_escape_a_wider_budget(tmp_path, ledger_url, whose
 
             ends = await asyncio.gather(*map(spend, range(40)), return_exceptions=True)
             assert sum(isinstance(end, BudgetExhausted) for end in ends) == 15
-            assert len(await ann.budgets()) == 1
+            assert (await ann.budgets())[-1].cost == Decimal("0.50")
             owner.set_limits(**whose, replace=True)
             assert await spend(50)
     audited(ledger_url)
+
+
+def test_the_default_budget_binds_and_shows_each_principal_in_each_unit(users):
+    owner, user = users
+    owner.set_limits(principal="*", max_queries=2)
+    owner.set_limits(principal="bob", max_cost=5)
+    for name in "ann", "bob":
+        (run := user(name, "query").open_run("run", source="s", max_cost=9)).labels(IDS[:1])
+        with pytest.raises(BudgetExhausted, match=f"principal '{name}'"):
+            run.labels(IDS[1:4])
+    left = {budget.owner: budget.queries_left for budget in owner.budgets()}
+    assert (left["*"], left["ann"], left["bob"]) == (2, 1, 2)
 
 
 def test_a_recovery_plans_within_its_principals_budget(users):

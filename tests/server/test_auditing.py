@@ -6,7 +6,7 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from oraclust import audit
-from oraclust.errors import AuditBroken, InvalidInput
+from oraclust.errors import AuditBroken, InvalidInput, NotFound
 from oraclust.server import copy_ledger, verify_ledger
 from oraclust.tables import write_labels
 from tests.books import audited, database
@@ -43,12 +43,22 @@ TAMPERING = {
     "invented": ("UPDATE cache SET entry = 99 WHERE entry = 4", "does not match entry 99"),
     "uncached": ("DELETE FROM cache WHERE entry = 4", "entry 4 is gone from the cache"),
     "refunded": ("UPDATE runs SET cost = 0", "totals of the run '=run'"),
+    "freshened": ("UPDATE cache SET time = time + 1 WHERE entry = 4", "time is not .* entry 4"),
+    "unlisted": ("DELETE FROM corrections", "entry 10 does not agree"),
+    "listed": ("UPDATE corrections SET entry = 3", "entry 3 does not agree"),
+    "rerouted": ("UPDATE runs SET source = 't'", "'=run' is not on the source"),
+    "raised": ("UPDATE budgets SET amount = 1 WHERE owner = '1'", "limits of the run '=run'"),
+    "unlimited": ("DELETE FROM budgets WHERE scope = 'source'", "limits of the source 't'"),
+    "promoted": ("UPDATE tokens SET roles = '[\"admin\"]'", "the token .* is not as"),
 }
 
 
 def test_tampering_with_a_ledger_shows_live_and_offline(tmp_path, ledger_url):
     with owning(tmp_path, ledger_url) as (_, owner):
-        head = fill(owner)
+        fill(owner)
+        owner.create_token("ann", ["audit"])
+        owner.set_limits(source="t", max_queries=5)
+        head = owner.checkpoint()
         assert owner.verify(head).head == verify_ledger(ledger_url, head).head == head
         for statement, message in TAMPERING.values():
             table = statement.replace("FROM ", "").split()[1]
@@ -124,10 +134,13 @@ def test_a_delivered_file_is_traced_to_its_run_and_later_corrections_are_flagged
     with owning(tmp_path) as (_, owner):
         result = owner.open_run("run", source="s", max_cost=9).recover(**OPTIONS)
         write_labels(file := tmp_path / "labels.csv", IDS, result.labels.tolist(), result.origin)
-        assert owner.verify(labels=file).delivery.corrections == []
+        assert [later for _, later in owner.verify(labels=file).deliveries] == [[]]
         for source in "st":
             owner.correct(source, IDS[7], "shim")
-        finished, (correction,) = owner.verify(labels=file).delivery
+        owner.correct("t", IDS[7], NAMES[7])
+        owner.open_run("twin", source="t", max_cost=9).recover(**OPTIONS)
+        (finished, (correction,)), (twin, none) = owner.verify(labels=file).deliveries
+        assert (twin.run, none) == ("twin", [])
         assert (finished.run, correction.source, correction.items) == ("run", "s", [IDS[7]])
 
         file.write_text(file.read_text().replace("bolt", "nut", 1))
@@ -156,6 +169,19 @@ def test_erasing_leaves_no_trace_and_all_still_verifies(tmp_path, ledger_url):
                 assert IDS[1] not in str(connection.exec_driver_sql(f"SELECT * FROM {table}").all())
         assert run.recover(**OPTIONS).guarantee.max_error <= 0.1
     audited(ledger_url)
+
+
+def test_erasing_says_so_if_a_reader_keeps_the_text_in_the_file(tmp_path):
+    with owning(tmp_path) as (_, owner):
+        fill(owner)
+        with pytest.raises(NotFound, match="source named 'S'"):
+            owner.erase(IDS[0], source="S")
+        with database(f"sqlite:///{tmp_path}/oraclust.db") as reader:
+            reader.exec_driver_sql("BEGIN")
+            reader.exec_driver_sql("SELECT * FROM head").all()
+            assert owner.erase(IDS[0]).lingering
+        assert not owner.erase(IDS[0]).lingering
+        assert all(IDS[0].encode() not in f.read_bytes() for f in tmp_path.glob("oraclust.db*"))
 
 
 def test_erasing_lists_the_vendors_names_for_the_item(tmp_path):

@@ -124,10 +124,24 @@ def test_a_job_survives_its_server(oraclust, tmp_path, postgres_url, stop):
     audited(ledger)
 
 
-def test_a_job_whose_process_dies_fails(tmp_path):
-    with buying(tmp_path, CountingVendor(86_400), features=["x"]) as (_, run):
+def test_an_admin_can_end_anyones_job(tmp_path):
+    with owning(tmp_path, max_jobs=0) as (server, owner):
+        with connect(server.address, token=owner.create_token("ann", ["query"]).secret) as ann:
+            job = ann.open_run("run", source="s", max_cost=9).submit()
+            with pytest.raises(InvalidInput, match="the run 'run' of 'ann' has a job"):
+                owner.erase(IDS[0], source="s")
+            owner.cancel("run", principal="ann")
+            assert job.status().state == "cancelled"
+
+
+def test_a_job_whose_process_dies_fails_and_its_reason_can_be_erased(tmp_path):
+    with buying(tmp_path, CountingVendor(86_400), features=["x"]) as (client, run):
         before, job = set(workers(os.getpid())), run.submit()
         until_pending(run)
         os.kill(*set(workers(os.getpid())) - before, 9)
         with pytest.raises(OraclustError, match="status -9"):
+            job.result()
+        client.cancel("run")
+        client.erase("a", source="s")
+        with pytest.raises(OraclustError, match="reason was erased"):
             job.result()

@@ -1,6 +1,5 @@
 """`oraclust cancel` and `oraclust correct`."""
 
-import json
 from typing import Annotated
 
 from typer import Argument, Option
@@ -9,7 +8,7 @@ from oraclust.errors import InvalidInput
 
 from ._connecting import buyer
 from ._options import ConfigOption, JsonOption, OwnLedgerOption, ServerOption
-from ._terminal import counted, say
+from ._terminal import counted, report
 
 
 def cancel(
@@ -23,21 +22,22 @@ def cancel(
     ledger: OwnLedgerOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Withdraw a run's pending questions, and release the budget that they hold."""
+    """End a run's job, withdraw its pending questions, and release the budget that they hold."""
     with buyer(server, config, ledger) as client:
         done = client.cancel(run, abandon=abandon, principal=principal)
         usage = client.usage(run, principal=principal)
         known = usage.source in {source.name for source in client.sources()}
     trouble = usage.trouble if known else f"no source is named {usage.source!r} any more"
-    if as_json:
-        print(json.dumps({"run": run, **done._asdict()}))
-        return
-    say(f"Withdrew {counted(done.withdrawn, 'question')} at no charge.")
+    lines = [f"Withdrew {counted(done.withdrawn, 'question')} at no charge."]
     if done.charged:
-        say(f"Charged for {done.charged:,}: {'abandoned' if abandon else 'too late to withdraw'}.")
+        why = "abandoned" if abandon else "too late to withdraw"
+        lines.append(f"Charged for {done.charged:,}: {why}.")
     if done.pending:
-        say(f"The source still has {done.pending:,}{trouble and ': '}{trouble.rstrip('.')}.")
-        say("A running server keeps trying, and collects any answer. --abandon gives them up.")
+        lines += [
+            f"The source still has {done.pending:,}{trouble and ': '}{trouble.rstrip('.')}.",
+            "A running server keeps trying, and collects any answer. --abandon gives them up.",
+        ]
+    report({"run": run, **done._asdict()}, as_json, *lines)
 
 
 def correct(
@@ -70,8 +70,9 @@ def correct(
             client.withdraw(source, about, reason=reason)
         else:
             client.correct(source, about, same if label is None else label, reason=reason)
-    if as_json:
-        print(json.dumps({"source": source, "ids": ids, "withdrawn": withdraw}))
-    else:
-        say(f"{'Withdrew' if withdraw else 'Replaced'} the answer about {' and '.join(ids)}.")
-        say("Labels that were delivered stay as they are: recover again, for a fresh check.")
+    report(
+        {"source": source, "ids": ids, "withdrawn": withdraw},
+        as_json,
+        f"{'Withdrew' if withdraw else 'Replaced'} the answer about {' and '.join(ids)}.",
+        "Labels that were delivered stay as they are: recover again, for a fresh check.",
+    )

@@ -187,8 +187,8 @@ def verify(
 
 
 def _print_verified(verified: "Verified", checkpointed: bool, as_json: bool) -> None:
-    head, erased, delivery = verified.head, verified.erased, verified.delivery
-    document: dict[str, object] = {"verified": True, **head._asdict(), "erased": erased}
+    head, erased = verified.head, verified.erased
+    runs: list[object] = []
     lines = [
         f"Verified {counted(head.size, 'entry', 'entries')}"
         + f", {erased:,} of them erased" * bool(erased)
@@ -196,13 +196,13 @@ def _print_verified(verified: "Verified", checkpointed: bool, as_json: bool) -> 
     ]
     if not checkpointed:
         lines.append("Only --checkpoint can show a cut-off tail or a full rewrite.")
-    if delivery:
-        entry, later = delivery
-        document |= {"run": entry.run, "principal": entry.principal, "finished": entry.sequence}
-        document["corrected"] = [correction.items for correction in later]
+    for entry, later in verified.deliveries:
+        run = {"run": entry.run, "principal": entry.principal, "finished": entry.sequence}
+        runs.append(run | {"corrected": [correction.items for correction in later]})
         whose = f"the run {entry.run!r} of {entry.principal!r}"
         lines.append(f"The labels are the result of {whose}, in entry {entry.sequence}.")
         lines += [f"Corrected since, in entry {e.sequence}: {' and '.join(e.items)}" for e in later]
+    document = {"verified": True, **head._asdict(), "erased": erased, "deliveries": runs}
     report(document, as_json, *lines)
 
 

@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from oraclust.errors import Unavailable
+
 from ._connecting import keeper
 from ._options import JsonOption, LedgerOption, ServerOption
 from ._terminal import counted, report
@@ -47,3 +49,8 @@ def erase(
         lines.append("The source may have copies. The ledger no longer has their names, which are:")
         lines += [f"  reference {x}" for x in done.references] + [f"  key {x}" for x in done.keys]
     report(asdict(done), as_json, *lines)
+    if done.lingering:
+        raise Unavailable(
+            "another program is reading the ledger's file, so the text is not overwritten yet. "
+            "Repeat this command when it has ended."
+        )

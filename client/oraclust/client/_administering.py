@@ -1,4 +1,4 @@
-"""The client's methods for tokens, budgets and erasure. Most need the role admin."""
+"""Tokens, budgets and erasure. The functions are documented on `Client`."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from oraclust.errors import InvalidInput
 from oraclust.v1 import admin_pb2 as pb
 from oraclust.v1 import oracle_pb2
-from oraclust.wire import Money, check_name
+from oraclust.wire import check_name
 
-from ._core import Core, encode_limits
+from ._core import Core
 from ._ids import Id, as_ids
 from ._values import Budget
 
@@ -40,10 +40,11 @@ class Erasure:
     results: int
     references: list[str]
     keys: list[str]
+    lingering: bool
+    """A reader of the SQLite file kept the text from being overwritten: erase again after it."""
 
 
 async def create_token(core: Core, principal: str, roles: Iterable[str]) -> Token:
-    """Return a new token. Each role is "query", "query:SOURCE", "audit" or "admin"."""
     roles = [roles] if isinstance(roles, str) else roles
     request = pb.CreateTokenRequest(
         principal=check_name("a principal", principal), roles=[role[:200] for role in roles]
@@ -53,32 +54,18 @@ async def create_token(core: Core, principal: str, roles: Iterable[str]) -> Toke
 
 
 async def tokens(core: Core) -> list[Token]:
-    """Return all tokens, oldest first and without their secrets."""
     pages = core.connection.pages("ListTokens", pb.ListTokensRequest())
     return [Token.decode(token) async for page in pages for token in page.tokens]
 
 
 async def revoke_token(core: Core, id: str) -> Token:
-    """Revoke the token with this id."""
     request = pb.RevokeTokenRequest(id=check_name("a token's id", id))
     return Token.decode((await core.connection.call("RevokeToken", request)).token)
 
 
 async def set_limits(
-    core: Core,
-    *,
-    run: str = "",
-    principal: str = "",
-    source: str = "",
-    max_queries: int | None = None,
-    max_cost: Money | None = None,
-    replace: bool = False,
+    core: Core, run: str, principal: str, source: str, limits: oracle_pb2.Limits, replace: bool
 ) -> None:
-    """Limit a `principal`, a `source`, or a `run`, which may be another principal's.
-
-    A limit that is not given stays as it was. With `replace` it is removed, except from a run.
-    """
-    limits = encode_limits(max_queries, max_cost)
     if run and not (source or replace):
         update = oracle_pb2.UpdateRunRequest(name=run, principal=principal, limits=limits)
         await core.connection.call("UpdateRun", update)
@@ -91,16 +78,12 @@ async def set_limits(
 
 
 async def budgets(core: Core) -> list[Budget]:
-    """Return the budgets of principals and sources: those that bind you, or an auditor all."""
     pages = core.connection.pages("ListBudgets", pb.ListBudgetsRequest())
     return [Budget.decode(budget) async for page in pages for budget in page.budgets]
 
 
-async def erase(core: Core, item: Id, *, source: str = "") -> Erasure:
-    """Remove an item's payloads, cached answers and stored results, for good.
-
-    `source` is needed only if several have an item of that id.
-    """
+async def erase(core: Core, item: Id, source: str) -> Erasure:
     request = pb.EraseItemRequest(id=as_ids([item])[0], source=source)
     done = await core.connection.call("EraseItem", request)
-    return Erasure(done.source, done.entries, done.results, list(done.references), list(done.keys))
+    names = list(done.references), list(done.keys)
+    return Erasure(done.source, done.entries, done.results, *names, done.lingering)

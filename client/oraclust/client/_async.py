@@ -1,13 +1,13 @@
 """The SDK for asyncio. Each method is the twin of one in `_sync`, and documented there."""
 
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Sequence
-from functools import wraps
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from collections.abc import AsyncIterator, Iterable, Sequence
+from os import PathLike
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from oraclust.audit import Entry
+from oraclust.audit import Checkpoint, Entry, Verified
 from oraclust.recovery import (
     ArmOptions,
     ArmResult,
@@ -21,28 +21,16 @@ from oraclust.recovery import (
 from oraclust.wire import Money
 
 from . import _administering, _auditing, _jobs
+from ._administering import Erasure, Token
 from ._clustering import cluster_arms
 from ._connection import Connection
-from ._core import About, Core
+from ._core import About, Core, encode_limits
 from ._ids import Id
 from ._jobs import JobResult, JobStatus
 from ._recovery import recover
 from ._target import Target, Tls
 from ._transport import Awaiting
-from ._values import Cancellation, Points, RunUsage, SourceInfo
-
-P = ParamSpec("P")
-T = TypeVar("T")
-
-
-def _awaiting(
-    call: Callable[Concatenate[Core, P], Coroutine[Any, Any, T]],
-) -> Callable[Concatenate["AsyncClient", P], Coroutine[Any, Any, T]]:
-    @wraps(call)
-    async def method(client: "AsyncClient", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return await call(client._core, *args, **kwargs)
-
-    return method
+from ._values import Budget, Cancellation, Points, RunUsage, SourceInfo
 
 
 def connect_async(
@@ -117,14 +105,41 @@ class AsyncClient:
     ) -> AsyncIterator[Entry]:
         return _auditing.entries(self._core, last, follow, filters)
 
-    checkpoint = _awaiting(_auditing.checkpoint)
-    verify = _awaiting(_auditing.verify)
-    create_token = _awaiting(_administering.create_token)
-    tokens = _awaiting(_administering.tokens)
-    revoke_token = _awaiting(_administering.revoke_token)
-    set_limits = _awaiting(_administering.set_limits)
-    budgets = _awaiting(_administering.budgets)
-    erase = _awaiting(_administering.erase)
+    async def checkpoint(self) -> Checkpoint:
+        return await _auditing.checkpoint(self._core)
+
+    async def verify(
+        self, checkpoint: Checkpoint | None = None, labels: str | PathLike[str] | None = None
+    ) -> Verified:
+        return await _auditing.verify(self._core, checkpoint, labels)
+
+    async def create_token(self, principal: str, roles: Iterable[str]) -> Token:
+        return await _administering.create_token(self._core, principal, roles)
+
+    async def tokens(self) -> list[Token]:
+        return await _administering.tokens(self._core)
+
+    async def revoke_token(self, id: str) -> Token:
+        return await _administering.revoke_token(self._core, id)
+
+    async def set_limits(
+        self,
+        *,
+        run: str = "",
+        principal: str = "",
+        source: str = "",
+        max_queries: int | None = None,
+        max_cost: Money | None = None,
+        replace: bool = False,
+    ) -> None:
+        limits = encode_limits(max_queries, max_cost)
+        await _administering.set_limits(self._core, run, principal, source, limits, replace)
+
+    async def budgets(self) -> list[Budget]:
+        return await _administering.budgets(self._core)
+
+    async def erase(self, item: Id, *, source: str = "") -> Erasure:
+        return await _administering.erase(self._core, item, source)
 
 
 class AsyncRun:

@@ -1,4 +1,4 @@
-"""The client's methods that need the role audit."""
+"""Reading and verifying the log. The functions are documented on `Client`."""
 
 from collections.abc import AsyncIterator, Mapping
 from operator import attrgetter
@@ -18,7 +18,6 @@ _FIELDS = attrgetter(*Entry._fields)
 async def entries(
     core: Core, last: int | None, follow: bool, filters: Mapping[str, object]
 ) -> AsyncIterator[Entry]:
-    """See `Client.entries`."""
     wanted, found = Filter.of(**filters), False
     last = min(whole_number("last", last, least=1) or 0, 2**32 - 1)
     request = pb.ListEntriesRequest(filter=pb.EntryFilter(**vars(wanted)), last=last)
@@ -37,17 +36,13 @@ async def entries(
 
 
 async def checkpoint(core: Core) -> Checkpoint:
-    """Return the log's size and last hash. Keep it where the server's operators cannot reach."""
     head = await core.connection.call("GetCheckpoint", pb.GetCheckpointRequest())
     return Checkpoint(head.size, head.hash)
 
 
 async def verify(
-    core: Core, checkpoint: Checkpoint | None = None, labels: str | PathLike[str] | None = None
+    core: Core, checkpoint: Checkpoint | None, labels: str | PathLike[str] | None
 ) -> Verified:
-    """Verify the whole log here, as `oraclust.audit.verify` does. Then have the server check its
-    cache and totals against the log.
-    """
     verifier = Verifier(checkpoint, labels)
     async for entry in entries(core, None, False, {}):
         verifier.add(entry)

@@ -99,7 +99,8 @@ class Connection:
             if patience <= 0:
                 raise Unavailable(
                     f"the server at {self._address} is unavailable. Check the address, whether it "
-                    f"uses TLS, and that `oraclust serve` is running. The last error was: {error}"
+                    "uses TLS with a private authority (ORACLUST_CA), and that `oraclust serve` "
+                    f"is running. The last error was: {error}"
                 )
             self.close_streams()  # they died with the connection
             await self._transport.sleep(pause)

@@ -1,13 +1,13 @@
 """The SDK for code that blocks."""
 
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator, Sequence
-from functools import wraps
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from os import PathLike
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from oraclust.audit import Entry
+from oraclust.audit import Checkpoint, Entry, Verified
 from oraclust.recovery import (
     ArmOptions,
     ArmResult,
@@ -21,28 +21,18 @@ from oraclust.recovery import (
 from oraclust.wire import Money
 
 from . import _administering, _auditing, _jobs
+from ._administering import Erasure, Token
 from ._clustering import cluster_arms
 from ._connection import Connection
-from ._core import About, Core
+from ._core import About, Core, encode_limits
 from ._ids import Id
 from ._jobs import JobResult, JobStatus
 from ._recovery import recover
 from ._target import Target, Tls
 from ._transport import Blocking, finish
-from ._values import Cancellation, Points, RunUsage, SourceInfo
+from ._values import Budget, Cancellation, Points, RunUsage, SourceInfo
 
-P = ParamSpec("P")
 T = TypeVar("T")
-
-
-def _blocking(
-    call: Callable[Concatenate[Core, P], Coroutine[Any, Any, T]],
-) -> Callable[Concatenate["Client", P], T]:
-    @wraps(call)
-    def method(client: "Client", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return finish(call(client._core, *args, **kwargs))
-
-    return method
 
 
 def _stepped(values: AsyncIterator[T]) -> Iterator[T]:
@@ -134,7 +124,7 @@ class Client:
         return finish(self._core.arms(source))
 
     def cancel(self, run: str, *, abandon: bool = False, principal: str = "") -> Cancellation:
-        """Withdraw a run's pending questions. Those who wait for them get `SourceFailed`.
+        """End a run's job, and withdraw its pending questions. Who waits gets `SourceFailed`.
 
         With `abandon` the source is not asked, and all that it may have is charged as lost.
         """
@@ -161,14 +151,58 @@ class Client:
         """
         return _stepped(_auditing.entries(self._core, last, follow, filters))
 
-    checkpoint = _blocking(_auditing.checkpoint)
-    verify = _blocking(_auditing.verify)
-    create_token = _blocking(_administering.create_token)
-    tokens = _blocking(_administering.tokens)
-    revoke_token = _blocking(_administering.revoke_token)
-    set_limits = _blocking(_administering.set_limits)
-    budgets = _blocking(_administering.budgets)
-    erase = _blocking(_administering.erase)
+    def checkpoint(self) -> Checkpoint:
+        """Return the log's size and last hash. Keep it where the operators cannot reach."""
+        return finish(_auditing.checkpoint(self._core))
+
+    def verify(
+        self, checkpoint: Checkpoint | None = None, labels: str | PathLike[str] | None = None
+    ) -> Verified:
+        """Verify the whole log here, as `oraclust.audit.verify` does.
+
+        The server then checks its other tables against the log.
+        """
+        return finish(_auditing.verify(self._core, checkpoint, labels))
+
+    def create_token(self, principal: str, roles: Iterable[str]) -> Token:
+        """Return a new token. Each role is "query", "query:SOURCE", "audit" or "admin"."""
+        return finish(_administering.create_token(self._core, principal, roles))
+
+    def tokens(self) -> list[Token]:
+        """Return all tokens, oldest first and without their secrets."""
+        return finish(_administering.tokens(self._core))
+
+    def revoke_token(self, id: str) -> Token:
+        """Revoke the token with this id."""
+        return finish(_administering.revoke_token(self._core, id))
+
+    def set_limits(
+        self,
+        *,
+        run: str = "",
+        principal: str = "",
+        source: str = "",
+        max_queries: int | None = None,
+        max_cost: Money | None = None,
+        replace: bool = False,
+    ) -> None:
+        """Limit a `principal`, a `source`, or a `run`, which may be another principal's.
+
+        A limit that is not given stays as it was. With `replace` it is removed, except from a run.
+        """
+        limits = encode_limits(max_queries, max_cost)
+        finish(_administering.set_limits(self._core, run, principal, source, limits, replace))
+
+    def budgets(self) -> list[Budget]:
+        """Return the budgets of principals and sources: those that bind you, or an auditor all."""
+        return finish(_administering.budgets(self._core))
+
+    def erase(self, item: Id, *, source: str = "") -> Erasure:
+        """Remove an item's payloads, cached answers and stored results, for good.
+
+        `source` is needed only if several have an item of that id.
+        """
+        return finish(_administering.erase(self._core, item, source))
 
 
 class Run:

@@ -13,7 +13,7 @@ from ._reading import csv_rows, opened
 
 
 class Delivery(NamedTuple):
-    """Where a file of labels came from."""
+    """A run that a file of labels may have come from."""
 
     finished: Entry
     corrections: list[Entry]
@@ -38,20 +38,23 @@ class DeliverySearch:
             pairs = [(item, rest[0] if rest else "") for item, *rest in rows]
         self._path, self._labels = path, {item: label or None for item, label in pairs}
         self._digest = labels_digest([item for item, _ in pairs], (x or None for _, x in pairs))
-        self._finished: Entry | None = None
+        self._finished: dict[tuple[str, str], Entry] = {}  # by run
         self._corrections: dict[tuple[str, ...], Entry] = {}
 
     def add(self, entry: Entry) -> None:
         """Take in the next entry."""
         if entry.outcome == Outcome.FINISHED and entry.details["labels_digest"] == self._digest:
-            self._finished = entry
+            self._finished[entry.principal, entry.run] = entry
         elif entry.outcome == Outcome.CORRECTED and self._labels.keys() >= {*entry.items}:
             self._corrections[entry.source, entry.source_version, *entry.items] = entry
 
-    def delivery(self) -> Delivery:
-        """Return what was found, or raise `AuditBroken`."""
-        if (finished := self._finished) is None:
+    def deliveries(self) -> list[Delivery]:
+        """Return one for each run that had this result, or raise `AuditBroken` if none did."""
+        if not self._finished:
             raise AuditBroken(f"{self._path} is not the result of any run in the log")
+        return list(map(self._delivery, self._finished.values()))
+
+    def _delivery(self, finished: Entry) -> Delivery:
         later = [
             entry
             for (source, version, *_), entry in self._corrections.items()

@@ -19,8 +19,8 @@ class Verified:
     head: Checkpoint
     erased: int
     """The number of entries whose payloads were erased."""
-    delivery: Delivery | None
-    """Set if a file of labels was given."""
+    deliveries: list[Delivery]
+    """If a file of labels was given, each run whose result it is."""
 
 
 def verify(
@@ -79,8 +79,8 @@ class Verifier:
                 f"entry {self._size + 1} is missing: the log ends before it, and once had "
                 f"{self._kept.size:,} entries"
             )
-        delivery = self._search.delivery() if self._search else None
-        return Verified(Checkpoint(self._size, self._hash), self._erased, delivery)
+        deliveries = self._search.deliveries() if self._search else []
+        return Verified(Checkpoint(self._size, self._hash), self._erased, deliveries)
 
 
 def _check(entry: Entry, place: int, previous: str) -> None:

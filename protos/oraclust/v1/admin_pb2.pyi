@@ -351,12 +351,15 @@ class EraseItemResponse(google.protobuf.message.Message):
     RESULTS_FIELD_NUMBER: builtins.int
     REFERENCES_FIELD_NUMBER: builtins.int
     KEYS_FIELD_NUMBER: builtins.int
+    LINGERING_FIELD_NUMBER: builtins.int
     source: builtins.str
     """The source whose item it was. Empty if the ledger had nothing about it."""
     entries: builtins.int
     """The number of entries that lost their payloads."""
     results: builtins.int
     """The number of stored results that lost a row."""
+    lingering: builtins.bool
+    """A reader of the SQLite file kept the text from being overwritten. Call again when it has ended."""
     @property
     def references(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """What the vendor calls its copies. The ledger no longer has these."""
@@ -373,7 +376,8 @@ class EraseItemResponse(google.protobuf.message.Message):
         results: builtins.int = ...,
         references: collections.abc.Iterable[builtins.str] | None = ...,
         keys: collections.abc.Iterable[builtins.str] | None = ...,
+        lingering: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["entries", b"entries", "keys", b"keys", "references", b"references", "results", b"results", "source", b"source"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["entries", b"entries", "keys", b"keys", "lingering", b"lingering", "references", b"references", "results", b"results", "source", b"source"]) -> None: ...
 
 global___EraseItemResponse = EraseItemResponse

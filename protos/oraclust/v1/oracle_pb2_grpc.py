@@ -166,7 +166,7 @@ class OracleServiceServicer(object):
 
     def CancelQuestions(self, request, context):
         """Withdraws a run's pending questions, and waits up to 5 seconds for the source to confirm. Those
-        who wait for them get a failure. The run itself can go on.
+        who wait for them get a failure, and the run's job is cancelled. The run itself can go on.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -79,7 +79,7 @@ class OracleServiceStub:
         oraclust.v1.oracle_pb2.CancelQuestionsResponse,
     ]
     """Withdraws a run's pending questions, and waits up to 5 seconds for the source to confirm. Those
-    who wait for them get a failure. The run itself can go on.
+    who wait for them get a failure, and the run's job is cancelled. The run itself can go on.
     """
 
     CorrectAnswer: grpc.UnaryUnaryMultiCallable[
@@ -172,7 +172,7 @@ class OracleServiceAsyncStub:
         oraclust.v1.oracle_pb2.CancelQuestionsResponse,
     ]
     """Withdraws a run's pending questions, and waits up to 5 seconds for the source to confirm. Those
-    who wait for them get a failure. The run itself can go on.
+    who wait for them get a failure, and the run's job is cancelled. The run itself can go on.
     """
 
     CorrectAnswer: grpc.aio.UnaryUnaryMultiCallable[
@@ -281,7 +281,7 @@ class OracleServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[oraclust.v1.oracle_pb2.CancelQuestionsResponse, collections.abc.Awaitable[oraclust.v1.oracle_pb2.CancelQuestionsResponse]]:
         """Withdraws a run's pending questions, and waits up to 5 seconds for the source to confirm. Those
-        who wait for them get a failure. The run itself can go on.
+        who wait for them get a failure, and the run's job is cancelled. The run itself can go on.
         """
 
     @abc.abstractmethod

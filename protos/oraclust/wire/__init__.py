@@ -7,6 +7,7 @@ from ._jobs import decode_spec, encode_guarantee, encode_spec
 from ._limits import (
     KEEPALIVE_MS,
     MAX_BATCH,
+    MAX_DIMENSION,
     MAX_IDS,
     MAX_LABEL_BYTES,
     MAX_NUMBERS,
@@ -38,6 +39,7 @@ from ._questions import (
 __all__ = [
     "KEEPALIVE_MS",
     "MAX_BATCH",
+    "MAX_DIMENSION",
     "MAX_IDS",
     "MAX_LABEL_BYTES",
     "MAX_NUMBERS",

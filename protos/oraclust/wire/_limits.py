@@ -14,6 +14,8 @@ MAX_NAME_LENGTH = 128
 MAX_PULLS = 10**15
 MAX_NUMBERS = 400_000
 """In all the vectors that answer one batch."""
+MAX_DIMENSION = 100_000
+"""Numbers in one vector. Its entry has them as text, and must fit a message too."""
 
 KEEPALIVE_MS = 30_000
 """A question may wait on a person for days, so only pings can tell a quiet peer from a dead one."""

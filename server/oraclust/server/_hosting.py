@@ -137,7 +137,7 @@ class _Attempt:
             if kind == "labels":
                 await self._store(part, document.strip())
                 part += 1
-            else:
+            elif kind in list(JobState):  # and not something that a library printed
                 self.job = self.job._replace(state=JobState(kind), report=document.strip())
         status = await process.wait()
         if self.job.state.active and status == -signal.SIGTERM:  # the whole service is stopping

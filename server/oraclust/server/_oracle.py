@@ -93,7 +93,8 @@ class Oracle:
         return await self._buyer.answer(batch, on_wait)
 
     async def cancel(self, caller: Caller, run: RunKey, *, abandon: bool) -> tuple[Totals, Totals]:
-        """Withdraw a run's open purchases, as far as can be. Return its totals before and after."""
+        """End a run's job, and withdraw what can be. Return its totals before and after."""
+        await self.ledger.cancel_job(run)
         before = (await self.run(run.principal, run.name)).own.totals
         await self.ledger.cancel(caller.principal, run, abandon=abandon)
         self._buyer.announce(run.source)

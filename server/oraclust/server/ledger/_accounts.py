@@ -31,11 +31,9 @@ def as_run(database: Books | sa.Connection, row: Sequence[Any]) -> Run:
     values: tuple[Any, ...] = tuple(row)
     key, spanning = RunKey(*values[:5]), []
     if values[-1]:  # which spares most ledgers these queries
-        own = limits_of(database, "principal", key.principal)
-        limits = own.over(limits_of(database, "principal", EVERYONE))
         spanning = [
-            account(database, "principal", key.principal, limits),
-            account(database, "source", key.source, limits_of(database, "source", key.source)),
+            account(database, "principal", key.principal),
+            account(database, "source", key.source),
         ]
     own_account = Account("run", key.name, Limits(*values[5:7]), Totals(*values[7:12]))
     return Run(key, own_account, spanning)
@@ -47,12 +45,13 @@ def limits_of(database: Books | sa.Connection, scope: str, owner: str) -> Limits
     return Limits(**dict(database.execute(query).all()))
 
 
-def account(database: Books | sa.Connection, scope: str, owner: str, limits: Limits) -> Account:
-    """Return a principal's or a source's account, which adds up all its runs."""
-    sums = sa.select(*map(sa.func.sum, _TOTALS)).where(runs.c[scope] == owner)
-    return Account(
-        scope, owner, limits, Totals(*(int(n or 0) for n in database.execute(sums).one()))
-    )
+def account(database: Books | sa.Connection, scope: str, owner: str) -> Account:
+    """Return a principal's or a source's account: the limits that bind it, and its runs' sum."""
+    limits = limits_of(database, scope, owner)
+    if scope == "principal":
+        limits = limits.over(limits_of(database, scope, EVERYONE))
+    sums = database.execute(sa.select(*map(sa.func.sum, _TOTALS)).where(runs.c[scope] == owner))
+    return Account(scope, owner, limits, Totals(*(int(n or 0) for n in sums.one())))
 
 
 def set_limits(books: Books, scope: str, owner: str, limits: Limits) -> dict[str, object]:

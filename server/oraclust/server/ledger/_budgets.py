@@ -9,8 +9,8 @@ from oraclust.wire import from_micros
 from . import _runs
 from ._accounts import account, limits_of, set_limits
 from ._books import Books
-from ._schema import budgets
-from ._values import Account, Limits, Run, acting
+from ._schema import budgets, runs
+from ._values import EVERYONE, Account, Limits, Run, acting
 
 _LARGEST_TOTAL = 2**63 - 1  # that a column holds
 
@@ -32,16 +32,16 @@ def limit_account(
     if (limits := limits if replace else limits.over(before)) != before:
         details = {"scope": scope, "owner": owner, **set_limits(books, scope, owner, limits)}
         books.append(acting(author, owner if scope == "source" else ""), Outcome.LIMITED, details)
-    return account(books, scope, owner, limits)
+    return account(books, scope, owner)
 
 
 def limited_accounts(connection: sa.Connection) -> list[Account]:
-    """Return the accounts of the principals and sources that have limits."""
-    owners = sa.select(budgets.c.scope, budgets.c.owner).where(budgets.c.scope != "run").distinct()
-    return [
-        account(connection, scope, owner, limits_of(connection, scope, owner))
-        for scope, owner in connection.execute(owners).all()
-    ]
+    """Return the accounts of the principals and sources that a limit binds."""
+    query = sa.select(budgets.c.scope, budgets.c.owner).where(budgets.c.scope != "run")
+    owners = {(scope, owner) for scope, owner in connection.execute(query)}
+    if ("principal", EVERYONE) in owners:
+        owners |= {("principal", p) for p in connection.scalars(sa.select(runs.c.principal))}
+    return [account(connection, *owner) for owner in sorted(owners)]
 
 
 def refusal(books: Books, run_id: int, count: int, price: int) -> BudgetExhausted | None:

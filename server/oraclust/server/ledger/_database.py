@@ -74,10 +74,10 @@ def snapshot(connection: sa.Connection) -> None:
         connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
 
 
-def purge(connection: sa.Connection) -> None:
-    """Empty SQLite's write-ahead log, which still has the pages from before an erasure."""
-    if connection.dialect.name == "sqlite":
-        connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+def purge(connection: sa.Connection) -> bool:
+    """Drop SQLite's pages from before an erasure. Return `False` if a reader still holds them."""
+    sqlite = connection.dialect.name == "sqlite"
+    return not (sqlite and connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar())
 
 
 @contextmanager

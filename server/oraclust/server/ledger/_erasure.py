@@ -1,12 +1,12 @@
 """Removes what the ledger knows of one item. Costs and hashes stay."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from pydantic_core import from_json
 
 from oraclust.audit import Filter, Outcome
-from oraclust.errors import InvalidInput
+from oraclust.errors import InvalidInput, NotFound
 from oraclust.wire import MAX_PAGE
 
 from ._books import Books
@@ -14,7 +14,7 @@ from ._entries import checkpoint, matching
 from ._jobs import ACTIVE
 from ._schema import cache, corrections, entries, job_labels, jobs, purchases, rounds, runs
 from ._stored import containing, mentioning, to_text
-from ._values import Erasure, acting
+from ._values import Erasure, JobState, acting
 
 
 class Mentions(NamedTuple):
@@ -31,12 +31,12 @@ def mentions(connection: sa.Connection, item: str, source: str) -> Mentions:
     """Search for an item. With no `source`, it must occur in only one."""
     size, query = checkpoint(connection).size, sa.select(entries.c.sequence, entries.c.source)
     found = connection.execute(query.where(*matching(Filter(item=item, source=source)))).all()
+    if source and not (found or connection.execute(query.filter_by(source=source).limit(1)).all()):
+        raise NotFound(f"the ledger has nothing from a source named {source!r}")
     if not source:
         stored = sa.select(runs.c.source).join(job_labels).where(_has_row(item))
-        if (
-            len(sources := sorted({row.source for row in found} | {*connection.scalars(stored)}))
-            > 1
-        ):
+        sources = sorted({row.source for row in found} | {*connection.scalars(stored)})
+        if len(sources) > 1:
             raise InvalidInput(f"the sources {sources} each have an item {item!r}: name one")
         source = "".join(sources)
     return Mentions(item, source, [row.sequence for row in found], size)
@@ -46,14 +46,7 @@ def erase(books: Books, author: str, found: Mentions) -> Erasure:
     """Erase an item, and enter which entries lost their payloads, but not which item it was."""
     item, source = found.item, found.source
     its_runs = sa.select(runs.c.id).filter_by(source=source)
-    pending = (
-        sa.select(purchases).filter_by(source=source).where(mentioning(purchases.c.question, item))
-    )
-    if books.execute(pending).first():
-        raise InvalidInput("the source has a question about that item. Wait for it, or cancel it.")
-    if books.execute(sa.select(jobs).where(jobs.c.run_id.in_(its_runs), ACTIVE)).first():
-        raise InvalidInput("a job is at work on that source. Wait for it, or cancel it.")
-
+    _require_idle(books, item, source)
     for table in (cache, corrections):
         books.execute(
             table.delete().filter_by(source=source).where(mentioning(table.c.question, item))
@@ -62,10 +55,36 @@ def erase(books: Books, author: str, found: Mentions) -> Erasure:
     spoilt = books.execute(sa.select(rounds.c.run_id).where(asked).distinct()).scalars().all()
     books.execute(rounds.delete().where(rounds.c.run_id.in_(spoilt)))
     books.execute(runs.update().where(runs.c.id.in_(spoilt)).values(heeded=None))
+    _blank_failures(books, its_runs)
 
     details = _blank_entries(books, author, found)
     references, keys = (sorted({d[k] for d in details if d.get(k)}) for k in ("reference", "key"))
     return Erasure(source, len(details), _drop_rows(books, author, found), references, keys)
+
+
+def _require_idle(books: Books, item: str, source: str) -> None:
+    its_runs = sa.select(runs).filter_by(source=source)
+    for busy, query in [
+        (
+            "a question about it",
+            its_runs.join(purchases).where(mentioning(purchases.c.question, item)),
+        ),
+        ("a job", its_runs.join(jobs).where(ACTIVE)),
+    ]:
+        if run := books.execute(query).first():
+            raise InvalidInput(
+                f"the run {run.name!r} of {run.principal!r} has {busy} under way. Wait for that, "
+                "or end it with `oraclust cancel`."
+            )
+
+
+def _blank_failures(books: Books, its_runs: sa.Select[Any]) -> None:
+    """A failed job's message may tell of the item in any words, so each is replaced."""
+    failed = sa.select(jobs).filter_by(state=str(JobState.FAILED))
+    for job in books.execute(failed.where(jobs.c.run_id.in_(its_runs))).all():
+        report = from_json(job.report)
+        report["failure"]["message"] = "the job failed. Its reason was erased with an item."
+        books.execute(jobs.update().filter_by(run_id=job.run_id).values(report=to_text(report)))
 
 
 def _blank_entries(books: Books, author: str, found: Mentions) -> list[dict[str, str]]:

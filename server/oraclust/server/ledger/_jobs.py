@@ -64,11 +64,10 @@ def report(books: Books, lease: str, job: Job) -> bool:
     return True
 
 
-def cancel(books: Books, run: RunKey) -> Job:
-    """End a job that is under way, and with it its lease."""
+def cancel(books: Books, run: RunKey) -> None:
+    """End the run's job if one is under way, and with it its lease."""
     cancelled = {"state": str(JobState.CANCELLED), "lease": ""}
     books.execute(jobs.update().filter_by(run_id=run.id).where(ACTIVE).values(cancelled))
-    return of_run(books, run)
 
 
 def store_labels(books: Books, lease: str, run: RunKey, part: int, labels: str) -> None:

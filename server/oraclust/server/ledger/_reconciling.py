@@ -3,18 +3,17 @@
 from typing import Any
 
 import sqlalchemy as sa
-from pydantic_core import from_json
 
 from oraclust.audit import GENESIS, Entry, Outcome
 from oraclust.errors import AuditBroken
 
 from ._database import snapshot
 from ._entries import checkpoint
-from ._schema import cache, entries, purchases, runs
-from ._stored import to_text
-from ._values import Totals
+from ._reconciling_cache import reconcile_cache
+from ._schema import budgets, entries, purchases, runs
+from ._tokens import by_digest
+from ._values import Limits, Totals
 
-_ANSWERS = entries.c.outcome.in_([str(Outcome.BOUGHT), str(Outcome.CORRECTED)])
 _ENDS = entries.c.outcome.in_([str(Outcome.BOUGHT), str(Outcome.VOIDED), str(Outcome.LOST)])
 _ROWS_AT_ONCE = 1000
 
@@ -22,7 +21,7 @@ _ROWS_AT_ONCE = 1000
 def reconcile(connection: sa.Connection) -> None:
     """Raise `AuditBroken` unless the invariants of the package hold, the chain's own aside."""
     snapshot(connection)
-    for check in (_head, _purchases, _totals, _cached_answers, _standing_answers):
+    for check in (_head, _purchases, _totals, _sources, _limits, _tokens, reconcile_cache):
         check(connection.execution_options(yield_per=_ROWS_AT_ONCE))
 
 
@@ -72,66 +71,48 @@ def _totals(connection: sa.Connection) -> None:
             raise AuditBroken(f"the totals of the run {run[1]!r} are not those of its entries")
 
 
-def _cached_answers(connection: sa.Connection) -> None:
-    """Each must be what its entry says. The query passes nearly all, and leaves the rest to us."""
-    opening = (
-        '{"question":'
-        + cache.c.question
-        + ',"content":"'
-        + cache.c.content
-        + '","answer":'
-        + cache.c.answer
-    )
-    start = sa.func.substr(entries.c.payload, 1, sa.func.length(opening) + 1)
-    placed = sa.and_(
-        _ANSWERS,
-        entries.c.source == cache.c.source,
-        entries.c.source_version == cache.c.source_version,
-        entries.c.run == sa.func.coalesce(runs.c.name, ""),
-    )
-    query = (
-        sa.select(cache, entries.c.payload)
-        .outerjoin(runs, runs.c.id == cache.c.run_id)
-        .outerjoin(entries, (entries.c.sequence == cache.c.entry) & placed)
-        .where(entries.c.payload.is_(None) | start.not_in([opening + ",", opening + "}"]))
-    )
-    with connection.execute(query) as doubtful:
-        for row in doubtful:
-            said = from_json(row.payload or "{}")
-            stated = (
-                to_text(said.get("question")),
-                said.get("content"),
-                to_text(said.get("answer", {})),
-            )
-            if stated != (row.question, row.content, row.answer):
-                raise AuditBroken(f"a cached answer does not match entry {row.entry}")
+def _sources(connection: sa.Connection) -> None:
+    stored = sa.select(*runs.c["principal", "name", "source", "source_version"])
+    logged = sa.select(*entries.c["principal", "run", "source", "source_version"])
+    opened = logged.filter_by(outcome=str(Outcome.OPENED))
+    if odd := {*connection.execute(stored)} ^ {*connection.execute(opened)}:
+        raise AuditBroken(f"the run {min(odd)[1]!r} is not on the source that it was opened on")
 
 
-def _standing_answers(connection: sa.Connection) -> None:
-    """An answer must be cached if and only if no correction of it follows."""
-    last = {}
-    corrected = (
-        sa.select(entries).filter_by(outcome=str(Outcome.CORRECTED)).where(entries.c.payload != "")
-    )
-    for entry in map(Entry._make, connection.execute(corrected.order_by(entries.c.sequence))):
-        last[_subject(entry)] = entry.sequence
-    names = "source", "source_version", "question", "content"
-    for subject, correction in last.items():
-        older = sa.select(sa.func.min(cache.c.entry)).filter_by(
-            **dict(zip(names, subject, strict=True))
-        )
-        if (oldest := connection.scalar(older) or correction) < correction:
-            raise AuditBroken(f"entry {oldest} is still cached, though it was corrected")
-
-    facts = sa.select(entries.c.sequence).where(_ANSWERS, entries.c.payload != "")
-    facts = facts.where(~entries.c.payload.startswith('{"question":{"arm"'))
-    uncached = sa.except_(facts, sa.select(cache.c.entry))
-    with connection.execute(sa.select(entries).where(entries.c.sequence.in_(uncached))) as rows:
-        for entry in map(Entry._make, rows):
-            if "answer" in entry.details and last.get(_subject(entry), 0) <= entry.sequence:
-                raise AuditBroken(f"the answer of entry {entry.sequence} is gone from the cache")
+def _limits(connection: sa.Connection) -> None:
+    ids = {(row.principal, row.name): str(row.id) for row in connection.execute(sa.select(runs))}
+    last: dict[tuple[str, str], Entry] = {}
+    for entry in _logged(connection, Outcome.OPENED, Outcome.LIMITED):
+        if entry.run:
+            last["run", ids[entry.principal, entry.run]] = entry
+        else:
+            last[entry.details["scope"], entry.details["owner"]] = entry
+    logged = {
+        (*budget, unit, entry.details[key])
+        for budget, entry in last.items()
+        for unit, key in zip(Limits._fields, ["max_queries", "max_cost_micros"], strict=True)
+        if entry.details[key] is not None
+    }
+    if odd := logged ^ {tuple(row) for row in connection.execute(sa.select(budgets))}:
+        scope, owner, *_ = min(odd)
+        name = last[scope, owner].run or owner if (scope, owner) in last else owner
+        raise AuditBroken(f"the limits of the {scope} {name!r} are not those of its entries")
 
 
-def _subject(entry: Entry) -> tuple[str, ...]:
-    said = entry.details
-    return entry.source, entry.source_version, to_text(said["question"]), said["content"]
+def _tokens(connection: sa.Connection) -> None:
+    acts = _logged(connection, Outcome.GRANTED, Outcome.REVOKED)
+    logged = {
+        e.details["token"]: (e.details["principal"], e.details["roles"], e.outcome) for e in acts
+    }
+    stored = {
+        t.id: (t.principal, t.roles, Outcome.REVOKED if t.revoke_time else Outcome.GRANTED)
+        for t in by_digest(connection).values()
+    }
+    for id in sorted(logged.keys() | stored.keys()):
+        if logged.get(id) != stored.get(id):
+            raise AuditBroken(f"the token {id} is not as its entries say")
+
+
+def _logged(connection: sa.Connection, *outcomes: Outcome) -> list[Entry]:
+    query = sa.select(entries).where(entries.c.outcome.in_([*map(str, outcomes)]))
+    return [*map(Entry._make, connection.execute(query.order_by(entries.c.sequence)))]

@@ -72,8 +72,7 @@ class AdminService(Service):
         erasure = await ledger.erase(
             call.caller.principal, await ledger.mentions(request.id, source)
         )
-        await ledger.purge()
-        return pb.EraseItemResponse(**erasure._asdict())
+        return pb.EraseItemResponse(**erasure._asdict(), lingering=not await ledger.purge())
 
 
 def _concerns(account: Account, caller: Caller) -> bool:

@@ -51,9 +51,8 @@ class JobService(Service):
     @rpc(Role.QUERY)
     async def CancelJob(self, request: pb.CancelJobRequest, call: Call) -> pb.CancelJobResponse:
         if (job := await self._job(call, request.run)).state.active:
-            job = await self.oracle.ledger.cancel_job(job.run)
             await self.oracle.cancel(call.caller, job.run, abandon=False)
-        return pb.CancelJobResponse(job=_encoded(job))
+        return pb.CancelJobResponse(job=_encoded(await self.oracle.ledger.job(job.run)))
 
     @rpc(Role.QUERY)
     async def ListJobLabels(

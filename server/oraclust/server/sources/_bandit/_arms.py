@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oraclust.errors import InvalidInput
-from oraclust.wire import MAX_NUMBERS, Block, Question, check_ids
+from oraclust.wire import MAX_DIMENSION, Block, Question, check_ids
 
 from .._reports import Report
 from .._source import Points, Source
@@ -29,8 +29,8 @@ class Arms(Source):
 
     def __init__(self, ids: Sequence[str], dimension: int, *definition: Floats | str) -> None:
         check_ids(ids)
-        if dimension > MAX_NUMBERS:
-            raise InvalidInput(f"a sample may have {MAX_NUMBERS:,} numbers, not {dimension:,}")
+        if dimension > MAX_DIMENSION:
+            raise InvalidInput(f"a sample may have {MAX_DIMENSION:,} numbers, not {dimension:,}")
         self.dimension, self.size = dimension, len(ids)
         self._rows = {arm: row for row, arm in enumerate(ids)}
         digest = sha256(repr(ids).encode())
