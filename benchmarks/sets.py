@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from oraclust.tables import read_table
+from oraclust.tables import choose_features, read_finite, read_table
 
 Data = tuple[NDArray[np.floating], NDArray[np.intp]]
 
@@ -14,7 +14,7 @@ Data = tuple[NDArray[np.floating], NDArray[np.intp]]
 def from_folder(folder: Path, name: str) -> Data:
     """Read the table NAME.csv[.gz]. If NAME.npy is there too, it holds the points."""
     table, array = read_table(next(folder.glob(f"{name}.csv*"))), folder / f"{name}.npy"
-    X = np.load(array) if array.exists() else table.numbers(table.features())
+    X = np.load(array) if array.exists() else read_finite(table, choose_features(table).columns)
     return X, np.unique(table.labels("label"), return_inverse=True)[1]
 
 

@@ -33,7 +33,10 @@ def serving(respond):
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "{}")
+            text = self.rfile.read(size := int(self.headers["Content-Length"] or 0))
+            if len(text) < size:  # its sender was killed
+                return
+            body = json.loads(text or "{}")
             if (reply := respond(self.path, body, self.headers)) is None:
                 return
             status, body, headers = reply if isinstance(reply, Response) else Response(200, reply)

@@ -24,7 +24,7 @@ def test_listing_and_checking_buy_nothing(oraclust, tmp_path, vendor):
     out, err = oraclust.run("sources", "check", "--json", status=1)
 
     assert [source["ready"] for source in json.loads(out)["sources"]] == [True, False]
-    assert "not ready: broken" in err
+    assert "broken is not ready" in err
     assert not vendor.billed()
     assert not (tmp_path / "oraclust.db").exists()
 

@@ -161,9 +161,9 @@ def test_an_unusable_reply_is_named(reply, message, kept):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"X": [[0, 1], [2, np.nan]]}, "nan in row 1, column 1"),
+        ({"X": [[0, 1], [2, np.nan]]}, "missing in row 1, column 1"),
         ({"X": pd.DataFrame({"a": [0, 1], "b": [np.inf, 0]})}, "inf in row 0, column 'b'"),
-        ({"X": pd.DataFrame({"a": [0, 1], "b": ["1", "x"]})}, "'x' in row 1, column 'b'"),
+        ({"X": pd.DataFrame({"a": [0, 1], "b": ["1", "x"]})}, "'b' holds categories"),
         ({"X": np.ma.masked_equal([[0, 1]], 1)}, "row 0, column 1"),
         ({"X": [[0, 1], [2]]}, "row 1 has 1 values"),
         ({"X": []}, "no rows"),

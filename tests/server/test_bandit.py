@@ -97,12 +97,14 @@ def test_a_log_gives_each_row_once_in_a_run_and_says_when_it_runs_out(opened, tm
         (GENERATED | {"covariance": "none.npy"}, "cannot be read"),
         ({"observations": "means.npy"}, "needs id_column"),
         ({"means": "numbered.csv"}, "'pump' .* counts upwards"),
-        ({"means": "bare.csv"}, "starts with a line of numbers"),
+        ({"means": "bare.csv"}, "starts with numbers"),
         ({"observations": "means.npy", "id_column": "0", "sigma": 1}, "sigma does not go with"),
     ],
 )
 def test_bad_settings_are_refused(opened, tmp_path, settings, message):
-    (tmp_path / "numbered.csv").write_text("pump,heat\n" + "".join(f"{n},0.5\n" for n in range(9)))
+    (tmp_path / "numbered.csv").write_text(
+        "pump,heat\n" + "".join(f"{2 * n},0.5\n" for n in range(9))
+    )
     (tmp_path / "bare.csv").write_text("0.5,1\n0.25,2\n")
     np.save("lopsided.npy", [[1, 0.5], [0, 1]])
     np.save("negative.npy", [[1, 2], [2, 1]])

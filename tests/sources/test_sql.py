@@ -5,6 +5,7 @@ import time
 import pytest
 
 from oraclust.errors import InvalidInput, SourceFailed
+from oraclust.recovery import HullMargin
 from oraclust.server import check_sources, open_source
 from tests.books import database
 from tests.processes import free_address
@@ -68,18 +69,18 @@ def test_queries_give_labels_and_points(tmp_path, url, ids):
     }
     with opened(tmp_path, settings) as (client, run):
         assert run.labels(["10"]) == ["A"]
-        ids, features, values = client.points("s")
+        ids, features, values, _ = client.points("s")
     assert (ids, features) == (["2", "3", "4", "10"], ["x", "y"])
     assert values.tolist() == [[2, 4], [3, 6], [4, 8], [1, 2]]
 
 
-def test_a_recovery_refuses_an_unknown_id_and_a_null_feature(tmp_path, url):
+def test_a_recovery_refuses_an_unknown_id_and_under_a_margin_a_null(tmp_path, url):
     execute(url, "UPDATE things SET x = NULL WHERE id = 4")
     with opened(tmp_path, TABLE | {"url": url, "features": ["x"]}) as (_, run):
         with pytest.raises(InvalidInput, match="unknown id '77'"):
             run.recover([[0], [1]], ids=[2, 77])
-        with pytest.raises(InvalidInput, match="'x' of the id 4 is NULL"):
-            run.recover()
+        with pytest.raises(InvalidInput, match="missing in row .*, column 'x'"):
+            run.recover(assume=HullMargin(1))
         assert run.usage().queries == 0
 
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from oraclust.errors import InvalidInput
 from oraclust.recovery import Assumption, Boxes, Concepts, HullMargin, MetricMargin, SphericalMargin
-from oraclust.tables import read_table
+from oraclust.tables import choose_features, read_finite, read_table
 
 
 def _concepts(path: str) -> Concepts:
     table = read_table(Path(path))
-    return Concepts(table.numbers(table.features()).T)
+    return Concepts(read_finite(table, choose_features(table).columns).T)
 
 
 # Each form's constructor, and the further options that it takes.

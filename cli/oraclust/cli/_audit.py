@@ -13,11 +13,11 @@ from oraclust.errors import AuditBroken, InvalidInput
 
 from ._connecting import keeper, ledger_url, remote
 from ._entries import print_entries
-from ._options import JsonOption, LedgerOption, ServerOption
+from ._options import JsonOption, LedgerOption, ServerOption, listed
 from ._terminal import counted, print_table, report
 
 if TYPE_CHECKING:
-    from oraclust.audit import Entry, Verified
+    from oraclust.audit import Delivered, Entry, Verified
 
 app = typer.Typer(help="Read, export and verify the audit log.", no_args_is_help=True)
 
@@ -94,7 +94,7 @@ def totals(
     from oraclust import audit
     from oraclust.wire import from_micros
 
-    keys = [name.strip() for name in by.split(",") if name]
+    keys = listed(by)
     with _entries(locals()) as entries:
         sums = audit.totals(entries, keys)
     header = [*keys, "entries", "queries", "cached", "cost"]
@@ -170,20 +170,30 @@ def verify(
     from oraclust import audit
 
     kept = audit.Checkpoint.load(checkpoint) if checkpoint else None
+    delivered = _delivered(labels) if labels else None
     try:
         if file and file.suffix.lower() in (".jsonl", ".csv"):
-            verified = audit.verify(audit.read_export(file), kept, labels)
+            verified = audit.verify(audit.read_export(file), kept, delivered)
         elif server and not (file or ledger):
             with remote(server) as client:
-                verified = client.verify(kept, labels)
+                verified = client.verify(kept, delivered)
         else:
             from oraclust.server import verify_ledger
 
-            verified = verify_ledger(file or ledger_url(ledger), kept, labels)
+            verified = verify_ledger(file or ledger_url(ledger), kept, delivered)
     except AuditBroken as error:
         report({"verified": False, "error": str(error)}, as_json)
         raise
     _print_verified(verified, kept is not None, as_json)
+
+
+def _delivered(path: Path) -> "Delivered":
+    if path.suffix.lower() == ".csv":
+        return path
+    from oraclust.tables import read_table
+
+    table = read_table(path)
+    return dict(zip(table.ids("id"), table.labels("label"), strict=True))
 
 
 def _print_verified(verified: "Verified", checkpointed: bool, as_json: bool) -> None:

@@ -83,7 +83,7 @@ def cluster_arms(
 
     witness = [arms[row] for row in getattr(error, "witness", [])]
     if written := output if isinstance(error, BudgetExhausted | None) else None:
-        write_labels(written, arms, result.labels.tolist(), result.origin)
+        write_labels(written, arms, result.labels.tolist(), result.origin.tolist())
     if as_json:
         print(json.dumps(_document(name, result, written, error, witness), default=str))
     else:

@@ -2,6 +2,8 @@
 
 import os
 import sys
+from io import TextIOWrapper
+from typing import cast
 
 import typer
 
@@ -50,6 +52,7 @@ app.add_typer(_ledger.app, name="ledger")
 def main() -> None:
     """Run the command in `sys.argv`."""
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its C core would repeat our errors
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     try:
         app(prog_name="oraclust")
     except OraclustError as error:

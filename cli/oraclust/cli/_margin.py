@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from ._options import FeaturesOption, IdColumnOption, JsonOption
+from ._options import FeaturesOption, IdColumnOption, JsonOption, listed
 from ._terminal import print_table, say
 
 if TYPE_CHECKING:
@@ -38,8 +38,9 @@ def margin(
 
     table = read_table(file)
     labels = table.labels(label_column)
-    points = _points.from_table(table, id_column or table.find("id"), [label_column], features)
-    clusters = measure_margins(points.values, labels, metric)
+    id_column = id_column or table.find("id")
+    points, left_out = _points.from_table(table, id_column, [label_column], listed(features))
+    clusters = measure_margins(points.X, labels, metric)
     if as_json:
         print(json.dumps(_document(clusters, points.ids) | {"features": points.features}))
         return
@@ -58,6 +59,7 @@ def margin(
             option = f" --metric {metric}" if kind == "metric" and metric != "euclidean" else ""
             advice = f"A {name} holds up to --{kind}-margin {_below(gamma)}{option}."
         say(advice)
+    say(_points.described(points, left_out))
     say(_CAUTION)
 
 

@@ -15,7 +15,9 @@ LedgerOption = Annotated[
 ]
 OutputOption = Annotated[
     Path | None,
-    Option("--output", "-o", metavar="FILE", help="A CSV file for id, label and origin."),
+    Option(
+        "--output", "-o", metavar="FILE", help="For id, label and origin: .csv, .parquet or .jsonl."
+    ),
 ]
 RunOption = Annotated[
     str | None, Option(metavar="NAME", help="The run's name. By default, from the inputs.")
@@ -37,3 +39,8 @@ FeaturesOption = Annotated[
     str | None,
     Option(metavar="A,B,...", help="The columns to use. By default, all but ids and labels."),
 ]
+
+
+def listed(names: str | None) -> list[str]:
+    """Return the names in an option like A,B,..."""
+    return [name.strip() for name in names.split(",")] if names else []

@@ -1,38 +1,60 @@
 """Chooses the ids and the features for a recovery."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
 from oraclust.client import Client, Points, SourceInfo
 from oraclust.errors import InvalidInput
-from oraclust.tables import Table
+from oraclust.tables import Table, choose_features, read_features
+
+_NAMES_SHOWN = 8
 
 
-def from_source(client: Client, source: SourceInfo, names: str | None) -> Points:
-    """Return the source's own points, or the features that `names` lists."""
+class Chosen(NamedTuple):
+    """The points, and why each of some columns is no feature."""
+
+    points: Points
+    left_out: dict[str, str]
+
+
+def from_source(client: Client, source: SourceInfo, names: list[str]) -> Points:
+    """Return the source's own points, or only the features that `names` lists."""
     points = client.points(source.name)
-    if names is None:
+    if not names:
         return points
-    wanted = [name.strip() for name in names.split(",")]
     positions = {name.strip().casefold(): at for at, name in enumerate(points.features)}
-    if missing := [name for name in wanted if name.casefold() not in positions]:
+    if missing := [name for name in names if name.casefold() not in positions]:
         raise InvalidInput(
             f"the source has no feature {missing[0]!r}, only {points.features!r:.300}"
         )
-    return Points(points.ids, wanted, points.values[:, [positions[n.casefold()] for n in wanted]])
+    wanted = [positions[name.casefold()] for name in names]
+    features = [points.features[at] for at in wanted]
+    categorical = [name for name in points.categorical if name in features]
+    return Points(points.ids, features, points.values[:, wanted], categorical)
 
 
 def from_table(
-    table: Table, id_column: str | None, besides: list[str | None], names: str | None
-) -> Points:
+    table: Table, id_column: str | None, besides: list[str | None], names: list[str]
+) -> Chosen:
     """Return a file's points. Its id column and the columns `besides` are never features."""
-    reserved = [name for name in (id_column, *besides) if name]
-    features = table.features(besides=reserved)
-    if names is not None:
-        features = [table.column(name.strip()) for name in names.split(",")]
-        if barred := [name for name in reserved if table.find(name) in features]:
-            raise InvalidInput(f"the column {barred[0]!r} holds ids or labels, so it is no feature")
-    return Points(table.ids(id_column), features, table.numbers(features))
+    columns, counters = choose_features(table, names, [id_column, *besides])
+    features, values, categorical, text = read_features(table, columns)
+    left_out = dict.fromkeys(counters, "numbers the rows") | dict.fromkeys(text, "is free text")
+    return Chosen(Points(table.ids(id_column), features, values, categorical), left_out)
+
+
+def described(points: Points, left_out: dict[str, str]) -> str:
+    """Return a sentence on which columns were used."""
+    names = [
+        f"{name} (categories)" if name in points.categorical else name for name in points.features
+    ]
+    text = ", ".join(names[:_NAMES_SHOWN])
+    if len(names) > _NAMES_SHOWN:
+        text += f" and {len(names) - _NAMES_SHOWN:,} more"
+    reasons = "; ".join(f"{name}, which {reason}" for name, reason in left_out.items())
+    return f"Features: {text}." + (reasons and f" Left out: {reasons}.")
 
 
 def id_column_of(table: Table, source: SourceInfo) -> str | None:
@@ -66,7 +88,7 @@ def check_row_for_row(client: Client, source: SourceInfo, points: Points, table:
     matches = [
         np.array_equal(column, original)
         for column in _coarse_columns(points)
-        if (original := originals.get(np.sort(column).tobytes())) is not None and np.ptp(column)
+        if (original := originals.get(np.sort(column).tobytes())) is not None and np.ptp(column) > 0
     ]
     if matches and not any(matches):
         raise InvalidInput(f"{name} has the source's rows in another order. {advice}")
@@ -74,4 +96,5 @@ def check_row_for_row(client: Client, source: SourceInfo, points: Points, table:
 
 def _coarse_columns(points: Points) -> NDArray[np.float32]:
     with np.errstate(over="ignore"):
-        return np.ascontiguousarray(points.values.T, dtype=np.float32)
+        measured = points.values.T[~np.isin(points.features, points.categorical)]
+        return np.nan_to_num(np.ascontiguousarray(measured, dtype=np.float32))

@@ -23,9 +23,17 @@ from ._options import (
 def recover(
     file: Annotated[
         Path | None,
-        Argument(help="The points: CSV, gzipped CSV, Parquet or .npy. By default, the source's."),
+        Argument(
+            help="CSV, Excel, Parquet, JSON Lines, .npy or .npz. By default, the source's points."
+        ),
     ] = None,
     output: OutputOption = None,
+    keep_columns: Annotated[
+        bool, Option("--keep-columns", help="Write FILE's columns into the output too.")
+    ] = False,
+    report: Annotated[
+        Path | None, Option(metavar="FILE", help="An HTML page about the recovery.")
+    ] = None,
     hull_margin: Annotated[
         float | None,
         Option(metavar="G", help="Assume this convex hull margin. By default, nothing is assumed."),
@@ -94,6 +102,7 @@ def recover(
     The same command again resumes where it stopped, so Ctrl-C is safe.
     """
     arguments = dict(locals())
-    from ._job import Job
+    from ._arguments import Arguments
+    from ._job import carry_out
 
-    Job(**arguments).carry_out()
+    carry_out(Arguments(**arguments))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from oraclust.errors import SourceFailed
+from oraclust.errors import InvalidInput, SourceFailed
 
 from ._connecting import DEFAULT_CONFIG, buyer
 from ._options import ConfigOption, JsonOption, ServerOption
@@ -45,14 +45,17 @@ def check(
     """Test each source's settings and connection. Nothing is bought or created."""
     from oraclust.server import check_sources
 
-    findings = check_sources(config)
+    if not (findings := check_sources(config)):
+        raise InvalidInput(f"{config} has no sources")
     if as_json:
         print(json.dumps({"sources": [finding._asdict() for finding in findings]}))
     else:
         rows = ([name, "ok" if ready else "FAILED", detail] for name, ready, detail in findings)
         print_table(["source", "check", "found"], rows)
-    if failed := [finding.source for finding in findings if not finding.ready]:
-        raise SourceFailed(f"not ready: {', '.join(failed)}")
+    if failed := [
+        f"{name} is not ready: {detail}" for name, ready, detail in findings if not ready
+    ]:
+        raise SourceFailed("; ".join(failed))
 
 
 def _row(source: "SourceInfo") -> list[str]:

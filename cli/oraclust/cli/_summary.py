@@ -3,15 +3,16 @@
 import json
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from oraclust.client import Points
 from oraclust.errors import AssumptionViolated, OraclustError
 from oraclust.recovery import Label, Origin, Result
 
+from ._points import described
 from ._terminal import counted, print_table, say
 
-_NAMES_SHOWN = 8
 _WITNESSES_SHOWN = 20
 
 
@@ -21,10 +22,12 @@ class Summary:
 
     run: str
     points: Points
+    left_out: dict[str, str]
     result: Result
     currency: str
     truth: list[Label | None] | None
     output: Path | None
+    report: Path | None
     error: OraclustError | None
 
     def print(self, as_json: bool) -> None:
@@ -46,23 +49,22 @@ class Summary:
             "run": self.run,
             "points": len(self.points.ids),
             "features": self.points.features,
+            "left_out": self.left_out,
             **vars(usage),
             "origins": {origin: origins[origin] for origin in Origin},
             "guarantee": vars(claim) | {"sentence": str(claim)},
             "seed": self.result.seed,
             "output": self.output,
-            "wrong": self._wrong(),
+            "report": self.report,
+            "wrong": self.wrong,
             "error": self.error and type(self.error).__name__,
             "witness": getattr(self.error, "witness", None),
         }
 
     def _print_outcome(self) -> None:
-        usage, total, features = self.result.usage, len(self.points.ids), self.points.features
-        names = ", ".join(features[:_NAMES_SHOWN])
-        if len(features) > _NAMES_SHOWN:
-            names += f" and {len(features) - _NAMES_SHOWN:,} more"
+        usage, total = self.result.usage, len(self.points.ids)
         labelled = total - self.result.guarantee.unlabelled
-        say(f"Labelled {labelled:,} of {total:,} points from the features {names}.")
+        say(f"Labelled {labelled:,} of {total:,} points. {self.features}")
         say(self.result.guarantee)
         spent = f"{counted(usage.queries, 'query', 'queries')} in {counted(usage.rounds, 'round')}"
         if self.truth is None:
@@ -70,9 +72,9 @@ class Summary:
                 f"Run {self.run}: {spent}, {usage.cached:,} cached, {usage.cost:,} {self.currency}."
             )
         else:
-            say(f"Rehearsal: {spent}. Wrong labels, by the label column: {self._wrong():,}.")
-        if self.output:
-            say(f"Wrote {self.output}.")
+            say(f"Rehearsal: {spent}. Wrong labels, by the label column: {self.wrong:,}.")
+        if written := [str(path) for path in (self.output, self.report) if path]:
+            say(f"Wrote {' and '.join(written)}.")
 
     def _print_witness(self, witness: list[int]) -> None:
         answers = self.result.answers
@@ -85,7 +87,14 @@ class Summary:
             ),
         )
 
-    def _wrong(self) -> int | None:
+    @property
+    def features(self) -> str:
+        """A sentence on which columns were used."""
+        return described(self.points, self.left_out)
+
+    @cached_property
+    def wrong(self) -> int | None:
+        """In a rehearsal, the number of wrong labels."""
         if self.truth is None:
             return None
         pairs = zip(self.result.labels.tolist(), self.truth, strict=True)

@@ -1,13 +1,12 @@
 """The SDK for asyncio. Each method is the twin of one in `_sync`, and documented there."""
 
 from collections.abc import AsyncIterator, Iterable, Sequence
-from os import PathLike
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from oraclust.audit import Checkpoint, Entry, Verified
+from oraclust.audit import Checkpoint, Delivered, Entry, Verified
 from oraclust.recovery import (
     ArmOptions,
     ArmResult,
@@ -16,6 +15,7 @@ from oraclust.recovery import (
     Label,
     OnProgress,
     Options,
+    PointsLike,
     Result,
 )
 from oraclust.wire import Money
@@ -109,7 +109,7 @@ class AsyncClient:
         return await _auditing.checkpoint(self._core)
 
     async def verify(
-        self, checkpoint: Checkpoint | None = None, labels: str | PathLike[str] | None = None
+        self, checkpoint: Checkpoint | None = None, labels: Delivered | None = None
     ) -> Verified:
         return await _auditing.verify(self._core, checkpoint, labels)
 
@@ -151,7 +151,7 @@ class AsyncRun:
 
     async def recover(
         self,
-        X: ArrayLike | Sequence[object] | None = None,
+        X: PointsLike | None = None,
         *,
         ids: Iterable[Id] | None = None,
         assume: Assumption | None = None,

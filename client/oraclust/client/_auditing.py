@@ -2,9 +2,8 @@
 
 from collections.abc import AsyncIterator, Mapping
 from operator import attrgetter
-from os import PathLike
 
-from oraclust.audit import Checkpoint, Entry, Filter, Verified, Verifier
+from oraclust.audit import Checkpoint, Delivered, Entry, Filter, Verified, Verifier
 from oraclust.errors import NotFound
 from oraclust.recovery import whole_number
 from oraclust.v1 import audit_pb2 as pb
@@ -40,9 +39,7 @@ async def checkpoint(core: Core) -> Checkpoint:
     return Checkpoint(head.size, head.hash)
 
 
-async def verify(
-    core: Core, checkpoint: Checkpoint | None, labels: str | PathLike[str] | None
-) -> Verified:
+async def verify(core: Core, checkpoint: Checkpoint | None, labels: Delivered | None) -> Verified:
     verifier = Verifier(checkpoint, labels)
     async for entry in entries(core, None, False, {}):
         verifier.add(entry)

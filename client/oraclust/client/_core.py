@@ -45,6 +45,7 @@ class Core:
             ids=[item for part in parts for item in part.ids],
             features=list(parts[0].features),
             values=np.concatenate([wire.decode_array(part.values) for part in parts]),
+            categorical=list(parts[0].categorical),
         )
 
     async def arms(self, source: str) -> list[str]:

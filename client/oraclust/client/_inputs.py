@@ -8,9 +8,18 @@ from hashlib import sha256
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from oraclust.recovery import ArmOptions, Known, Label, Options, read_known, whole_number
+from oraclust.recovery import (
+    ArmOptions,
+    Features,
+    Known,
+    Label,
+    Options,
+    PointsLike,
+    read_known,
+    whole_number,
+)
 
 from ._ids import Id, as_row_ids
 
@@ -19,7 +28,7 @@ from ._ids import Id, as_row_ids
 class Inputs:
     """A recovery's inputs, checked."""
 
-    points: NDArray[Any]
+    points: NDArray[Any] | Features
     ids: list[str]
     options: Options
     known: dict[Any, Label | None]
@@ -28,7 +37,7 @@ class Inputs:
     @classmethod
     def checked(
         cls,
-        X: ArrayLike | Sequence[object],
+        X: PointsLike,
         ids: Iterable[Id],
         options: Options,
         known: Known | None,
@@ -47,8 +56,9 @@ class Inputs:
 
     def pinned(self) -> dict[str, str]:
         """Return the form in which they are pinned."""
+        cells = self.points.values if isinstance(self.points, Features) else self.points
         return described(self.options, self.ids) | {
-            "shape": " × ".join(map(str, self.points.shape)),
+            "shape": " × ".join(map(str, cells.shape)),
             "points": _points_digest(self.points),
             "known": _digest(list(self.known.items())) if self.known else "None",
         }
@@ -77,7 +87,12 @@ def _steady(value: object) -> str:
     return re.sub(r" at 0x[0-9a-f]+", "", text)
 
 
-def _points_digest(points: NDArray[Any]) -> str:
+def _points_digest(points: NDArray[Any] | Features) -> str:
+    if isinstance(points, Features):
+        cells = points.values
+        parts = [cells.data, cells.indices, cells.indptr] if points.sparse else [cells]
+        plain = (np.nan_to_num(part.astype(float), nan=np.inf) for part in parts)  # NaNs vary
+        return _digest([sorted(points.categories), *map(_points_digest, plain)])
     if points.dtype.kind == "f":
         return sha256(np.ascontiguousarray(points, f"<f{points.itemsize}").data).hexdigest()
     return _digest(list(map(_steady, points.tolist())))

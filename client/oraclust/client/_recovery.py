@@ -7,7 +7,6 @@ from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from oraclust.errors import BudgetExhausted, InvalidInput, OraclustError, Unavailable
 from oraclust.recovery import (
@@ -17,6 +16,7 @@ from oraclust.recovery import (
     OnProgress,
     Options,
     Pairs,
+    PointsLike,
     Questions,
     Recovery,
     Result,
@@ -39,7 +39,7 @@ _Answers: TypeAlias = dict[tuple[int, ...], Label | None]  # by the sorted rows 
 async def recover(
     core: Core,
     run: str,
-    X: ArrayLike | Sequence[object] | None,
+    X: PointsLike | None,
     ids: Iterable[Id] | None,
     options: Options,
     known: Known | None,
@@ -56,7 +56,8 @@ async def recover(
     if source.dimension:
         raise InvalidInput(f"the source {source.name!r} has arms, not points: use cluster_arms")
     if X is None or ids is None:
-        ids, _, X = await core.points(source.name)
+        points = await core.points(source.name)
+        ids, X = points.ids, points.X
     if source.slow and not (options.batch_size or options.target_rounds):
         options = replace(options, target_rounds=_ROUNDS_WHEN_SLOW)
     compute = core.connection.compute

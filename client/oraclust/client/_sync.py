@@ -1,13 +1,12 @@
 """The SDK for code that blocks."""
 
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
-from os import PathLike
 from typing import Any, Self, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from oraclust.audit import Checkpoint, Entry, Verified
+from oraclust.audit import Checkpoint, Delivered, Entry, Verified
 from oraclust.recovery import (
     ArmOptions,
     ArmResult,
@@ -16,6 +15,7 @@ from oraclust.recovery import (
     Label,
     OnProgress,
     Options,
+    PointsLike,
     Result,
 )
 from oraclust.wire import Money
@@ -156,7 +156,7 @@ class Client:
         return finish(_auditing.checkpoint(self._core))
 
     def verify(
-        self, checkpoint: Checkpoint | None = None, labels: str | PathLike[str] | None = None
+        self, checkpoint: Checkpoint | None = None, labels: Delivered | None = None
     ) -> Verified:
         """Verify the whole log here, as `oraclust.audit.verify` does.
 
@@ -214,7 +214,7 @@ class Run:
 
     def recover(
         self,
-        X: ArrayLike | Sequence[object] | None = None,
+        X: PointsLike | None = None,
         *,
         ids: Iterable[Id] | None = None,
         assume: Assumption | None = None,

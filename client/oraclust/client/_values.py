@@ -1,5 +1,6 @@
 """What the server reports."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oraclust.errors import InvalidInput
+from oraclust.recovery import Features
 from oraclust.v1 import admin_pb2
 from oraclust.v1 import oracle_pb2 as pb
 from oraclust.wire import from_micros, optional
@@ -67,6 +69,15 @@ class Points(NamedTuple):
     ids: list[str]
     features: list[str]
     values: NDArray[np.floating[Any]]
+    """NaN where one is missing."""
+    categorical: Sequence[str] = ()
+    """The features whose values only number their categories."""
+
+    @property
+    def X(self) -> Features:
+        """The points as `recover` takes them."""
+        coded = {self.features.index(name): () for name in self.categorical}
+        return Features(self.values, self.features, coded)
 
 
 class Cancellation(NamedTuple):

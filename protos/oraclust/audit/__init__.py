@@ -5,7 +5,7 @@ from ._checkpoint import Checkpoint
 from ._entry import Entry, Outcome, stamp
 from ._export import read_export, write_export
 from ._filter import Filter
-from ._labels import Delivery, labels_digest
+from ._labels import Delivered, Delivery, labels_digest
 from ._totals import Total, totals
 from ._verifying import Verified, Verifier, verify
 
@@ -13,6 +13,7 @@ __all__ = [
     "FORMAT",
     "GENESIS",
     "Checkpoint",
+    "Delivered",
     "Delivery",
     "Entry",
     "Filter",

@@ -1,15 +1,18 @@
 """Ties a delivered file of labels to its `finished` entry."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
 from os import PathLike
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from oraclust.errors import AuditBroken, InvalidInput
 
 from ._entry import Entry, Outcome
 from ._reading import csv_rows, opened
+
+Delivered: TypeAlias = str | PathLike[str] | Mapping[str, object]
+"""The path of a CSV file that oraclust wrote; or labels by id, in the order of the result."""
 
 
 class Delivery(NamedTuple):
@@ -28,16 +31,13 @@ def labels_digest(ids: Sequence[str], labels: Iterable[object]) -> str:
 
 
 class DeliverySearch:
-    """Looks for the file at `path` among the entries that it is given, in order."""
+    """Looks for some labels among the entries that it is given, in order."""
 
-    def __init__(self, path: str | PathLike[str]) -> None:
-        with opened(path) as file:
-            rows = csv_rows(file)
-            if next(rows, [])[:2] != ["id", "label"]:
-                raise InvalidInput(f"{path} must start with id,label, as oraclust wrote it")
-            pairs = [(item, rest[0] if rest else "") for item, *rest in rows]
-        self._path, self._labels = path, {item: label or None for item, label in pairs}
-        self._digest = labels_digest([item for item, _ in pairs], (x or None for _, x in pairs))
+    def __init__(self, labels: Delivered) -> None:
+        self._name = "these labels" if isinstance(labels, Mapping) else f"the labels in {labels}"
+        pairs = list(labels.items()) if isinstance(labels, Mapping) else _read(labels)
+        self._labels = dict(pairs)
+        self._digest = labels_digest([item for item, _ in pairs], (label for _, label in pairs))
         self._finished: dict[tuple[str, str], Entry] = {}  # by run
         self._corrections: dict[tuple[str, ...], Entry] = {}
 
@@ -51,7 +51,7 @@ class DeliverySearch:
     def deliveries(self) -> list[Delivery]:
         """Return one for each run that had this result, or raise `AuditBroken` if none did."""
         if not self._finished:
-            raise AuditBroken(f"{self._path} is not the result of any run in the log")
+            raise AuditBroken(f"{self._name} are not the result of any run in the log")
         return list(map(self._delivery, self._finished.values()))
 
     def _delivery(self, finished: Entry) -> Delivery:
@@ -66,4 +66,12 @@ class DeliverySearch:
     def _contradicts(self, correction: Entry) -> bool:
         """Return whether it gives another label, as it may if it came during the recovery."""
         (item, *other), answer = correction.items, correction.details.get("answer")
-        return not other and answer is not None and str(answer) != self._labels[item]
+        return not other and answer is not None and str(answer) != str(self._labels[item])
+
+
+def _read(path: str | PathLike[str]) -> list[tuple[str, object]]:
+    with opened(path) as file:
+        rows = csv_rows(file)
+        if next(rows, [])[:2] != ["id", "label"]:
+            raise InvalidInput(f"{path} must start with id,label, as oraclust wrote it")
+        return [(item, "".join(rest[:1]) or None) for item, *rest in rows]

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from os import PathLike
 
 from oraclust.errors import AuditBroken, InvalidInput
 
 from ._chain import FORMAT, GENESIS, HASHED, entry_hash, payload_digest
 from ._checkpoint import Checkpoint
 from ._entry import Entry, Outcome
-from ._labels import Delivery, DeliverySearch
+from ._labels import Delivered, Delivery, DeliverySearch
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ class Verified:
 def verify(
     entries: Iterable[Entry],
     checkpoint: Checkpoint | None = None,
-    labels: str | PathLike[str] | None = None,
+    labels: Delivered | None = None,
 ) -> Verified:
     """Check a log from its first entry. Only a `checkpoint` shows a cut-off tail or a rewrite.
 
@@ -46,10 +45,10 @@ class Verifier:
     """`verify`, for a caller who has the entries one at a time."""
 
     def __init__(
-        self, checkpoint: Checkpoint | None = None, labels: str | PathLike[str] | None = None
+        self, checkpoint: Checkpoint | None = None, labels: Delivered | None = None
     ) -> None:
         self._kept = checkpoint or Checkpoint(0, GENESIS)
-        self._search = DeliverySearch(labels) if labels else None
+        self._search = DeliverySearch(labels) if labels is not None else None
         self._hash, self._size, self._erased = GENESIS, 0, 0
         self._unexplained: set[int] = set()  # entries with no payload, until an erasure lists them
 

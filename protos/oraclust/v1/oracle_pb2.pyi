@@ -241,6 +241,7 @@ class StreamPointsResponse(google.protobuf.message.Message):
     FEATURES_FIELD_NUMBER: builtins.int
     IDS_FIELD_NUMBER: builtins.int
     VALUES_FIELD_NUMBER: builtins.int
+    CATEGORICAL_FIELD_NUMBER: builtins.int
     @property
     def features(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
         """The names of the features. Only the first message has them."""
@@ -251,7 +252,11 @@ class StreamPointsResponse(google.protobuf.message.Message):
 
     @property
     def values(self) -> oraclust.v1.question_pb2.Array:
-        """One row for each id."""
+        """One row for each id, with NaN where a value is missing."""
+
+    @property
+    def categorical(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """The features whose values only number their categories, from 0. Only the first message has them."""
 
     def __init__(
         self,
@@ -259,9 +264,10 @@ class StreamPointsResponse(google.protobuf.message.Message):
         features: collections.abc.Iterable[builtins.str] | None = ...,
         ids: collections.abc.Iterable[builtins.str] | None = ...,
         values: oraclust.v1.question_pb2.Array | None = ...,
+        categorical: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["values", b"values"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["features", b"features", "ids", b"ids", "values", b"values"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["categorical", b"categorical", "features", b"features", "ids", b"ids", "values", b"values"]) -> None: ...
 
 global___StreamPointsResponse = StreamPointsResponse
 

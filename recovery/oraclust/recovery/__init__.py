@@ -17,6 +17,7 @@ from ._arms import (
 )
 from ._concepts import Boxes, Concepts, coslicing_dimension
 from ._drivers import OnProgress, drive, drive_async
+from ._features import Features
 from ._guarantee import Guarantee
 from ._hull import HullMargin
 from ._machine import Recovery
@@ -26,10 +27,10 @@ from ._options import Options, required_count, whole_number
 from ._points import as_points
 from ._questions import Labels, Pairs, Pulls, Questions, SameCluster
 from ._recover import recover
-from ._result import Explanation, Origin, Progress, Result, Usage
+from ._result import Explanation, Milestone, Origin, Progress, Result, Usage
 from ._spherical import SphericalMargin
 from ._strategy import Assumption, Certificate, Contradiction, Problem, Strategy
-from ._types import Known, Label
+from ._types import Known, Label, PointsLike
 
 __all__ = [
     "ArmClustering",
@@ -43,6 +44,7 @@ __all__ = [
     "Concepts",
     "Contradiction",
     "Explanation",
+    "Features",
     "Guarantee",
     "HullMargin",
     "Known",
@@ -50,10 +52,12 @@ __all__ = [
     "Labels",
     "Margin",
     "MetricMargin",
+    "Milestone",
     "OnProgress",
     "Options",
     "Origin",
     "Pairs",
+    "PointsLike",
     "Problem",
     "Progress",
     "Pulls",

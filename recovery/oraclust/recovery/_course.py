@@ -59,6 +59,12 @@ class Course(Protocol):
     def outcome(self) -> tuple[Clusters, float | None]:
         """Return each unasked row's cluster, and the share of wrong ones that is ruled out."""
 
+    def doubts(self, clusters: Clusters) -> Floats:
+        """Estimate for each unasked row the chance that it is not in its cluster."""
+
+    def unresolved(self) -> float:
+        """Return the number of rows that are open, or an estimate of the guesses that are wrong."""
+
     def outlook(self, pace: Pace) -> Outlook:
         """Return how far there is to go."""
 

@@ -58,8 +58,14 @@ class Exact:
     def outcome(self) -> tuple[Clusters, float | None]:
         return self._strategy.clusters, self._check.shown(self._answered) if self._check else None
 
+    def doubts(self, clusters: Clusters) -> Floats:
+        return np.where(clusters < 0, np.nan, 0)
+
+    def unresolved(self) -> float:
+        return int(np.count_nonzero(self._strategy.clusters == OPEN))
+
     def outlook(self, pace: Pace) -> Outlook:
-        settled = int(np.count_nonzero(self._strategy.clusters != OPEN))
+        settled = len(self._answered) - int(self.unresolved())
         left = len(self._left_to_check())
         return Outlook(settled, bool(left), left if self._settled else None)
 

@@ -9,25 +9,26 @@ Invariants:
 """
 
 import secrets
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
 from oraclust.errors import AssumptionViolated, BudgetExhausted, InvalidInput, OraclustError
 
 from ._answers import Answers, read_known, read_reply, read_verdicts
 from ._course import Course, Pace, Stream, random_stream
 from ._exact import Exact
+from ._features import Features
 from ._guarantee import Guarantee
 from ._options import Options, whole_number
 from ._pairs import Verdicts
 from ._questions import Labels, Pairs, Questions
-from ._result import Origin, Progress, Result, Usage
+from ._result import Milestone, Origin, Progress, Result, Usage
 from ._strategy import Assumption, Certificate, Contradiction, Problem
-from ._types import CANNOT_SAY, OPEN, Known, Label, Pair, Rows
+from ._types import CANNOT_SAY, OPEN, Known, Label, Pair, PointsLike, Rows
 from ._violations import disproof, intransitivity
 
 
@@ -47,7 +48,7 @@ class Recovery:
 
     def __init__(
         self,
-        X: ArrayLike | Sequence[object],
+        X: PointsLike,
         *,
         assume: Assumption | None = None,
         model: Any = None,
@@ -64,7 +65,7 @@ class Recovery:
         self._limit = whole_number("max_queries", max_queries)
         seed = whole_number("seed", seed)
         self._seed = secrets.randbits(63) if seed is None else seed
-        self._points = self._options.points(X)
+        self._points, self._encoding = _encoded(self._options.points(X))
         self._answers = Answers(len(self._points))
         known = read_known(known, len(self._points))
         in_hand = {key: label for key, label in known.items() if isinstance(key, int)}
@@ -73,6 +74,7 @@ class Recovery:
         self._course = self._set_course()
         self._violation: AssumptionViolated | None = None
         self._queries = self._rounds = self._picks = self._labels_bought = 0
+        self._history: list[Milestone] = []
         self._verdicts = Verdicts(self._answers) if pairs else None
         if pairs and assume and not set(assume.named_labels()) <= set(in_hand.values()):
             raise InvalidInput(
@@ -161,7 +163,10 @@ class Recovery:
             usage=Usage(self._queries, self._rounds),
             answers=answers,
             seed=self._seed,
-            _points=self._points,
+            doubts=np.where(answered == OPEN, self._course.doubts(clusters), 0),
+            history=tuple(self._history),
+            points=self._points,
+            _encoding=self._encoding,
             _model=options.model,
             _certificate=self._certificate,
         )
@@ -204,6 +209,7 @@ class Recovery:
         self._picks += not follow_up
         if rows.size:
             self._learn(rows)
+        self._history.append(Milestone(self._queries, self._course.unresolved()))
 
     def _pair_oracle(self) -> Verdicts:
         if self._verdicts is None:
@@ -252,3 +258,13 @@ class Recovery:
     def _raise_if_violated(self) -> None:
         if self._violation:
             raise self._with_partial(self._violation)
+
+
+def _encoded(points: NDArray[Any] | Features) -> tuple[NDArray[Any], Callable[[Any], Any] | None]:
+    if not isinstance(points, Features):
+        return points, None
+    from ._certified import one_thread  # scikit-learn is slow to import
+    from ._learning import Encoding
+
+    with one_thread():
+        return (encoding := Encoding(points))(points), encoding

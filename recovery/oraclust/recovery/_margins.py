@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from oraclust.errors import InvalidInput
 
@@ -12,7 +11,7 @@ from ._answers import Answers, read_reply
 from ._hull import hull_margin
 from ._metric import metric_margin, space_of
 from ._points import as_points
-from ._types import Label
+from ._types import Label, PointsLike
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class ClusterMargins:
 
 
 def measure_margins(
-    X: ArrayLike, labels: Iterable[Label | None], metric: str = "euclidean"
+    X: PointsLike, labels: Iterable[Label | None], metric: str = "euclidean"
 ) -> list[ClusterMargins]:
     """Return each cluster's hull margin and one-versus-all margin. Unlabelled rows are left out.
 

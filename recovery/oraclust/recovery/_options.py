@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from oraclust.errors import InvalidInput
 
-from ._points import as_points
+from ._features import Features, as_features
 from ._strategy import Assumption
 
 
@@ -41,9 +41,9 @@ class Options:
         if self.batch_size and self.target_rounds:
             raise InvalidInput("give batch_size or target_rounds, not both")
 
-    def points(self, X: Any) -> NDArray[Any]:
+    def points(self, X: Any) -> NDArray[Any] | Features:
         """Return `X` in the form that this mode takes, or raise `InvalidInput`."""
-        return self.assume.points(X) if self.assume else as_points(X)
+        return self.assume.points(X) if self.assume else as_features(X).simplest()
 
     def allowed_wrong(self, total: int) -> int:
         """Return ⌊max_error × total⌋, as in decimals: 0.29 × 100 is 29."""

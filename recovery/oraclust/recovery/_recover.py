@@ -1,9 +1,7 @@
 """The library's front door."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
-
-from numpy.typing import ArrayLike
 
 from oraclust.errors import InvalidInput
 
@@ -12,11 +10,11 @@ from ._machine import Recovery
 from ._questions import SameCluster
 from ._result import Result
 from ._strategy import Assumption
-from ._types import Known, Label, Rows
+from ._types import Known, Label, PointsLike, Rows
 
 
 def recover(
-    X: ArrayLike | Sequence[object],
+    X: PointsLike,
     ask: Callable[[Rows], Iterable[Label | None]] | SameCluster,
     *,
     assume: Assumption | None = None,
@@ -33,7 +31,8 @@ def recover(
     """Label every row of `X` by asking about few of them.
 
     Args:
-        X: An n × m array or data frame of finite numbers. Some assumptions take any objects.
+        X: An n × m array, data frame or sparse matrix. It may have categories and missing values,
+            except under an assumption. Some assumptions take any objects.
         ask: Takes an array of row numbers and returns, for each, a string or an integer, or `None`
             for "cannot say". It is never called twice for one row. Or `SameCluster(function)`.
         assume: What the clusters are like, such as `HullMargin(0.2)`. If it holds, every label is

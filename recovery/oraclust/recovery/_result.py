@@ -4,13 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from oraclust.errors import InvalidInput
 
+from . import _notebook
 from ._guarantee import Guarantee
 from ._points import as_points
 from ._strategy import Certificate
@@ -63,6 +64,14 @@ class Progress:
     """Only if `max_error` looks beyond the budget: an estimate of the bound that is within it."""
 
 
+class Milestone(NamedTuple):
+    """Where a recovery stood after a round."""
+
+    queries: int
+    unresolved: float
+    """Under an assumption, the rows with no label yet. Otherwise an estimate of the wrong ones."""
+
+
 @dataclass(frozen=True)
 class Explanation:
     """Why a row has its label.
@@ -102,6 +111,10 @@ class Result:
         answers: What the oracle said, by row. Pass it as `known=` to start from it. If a recovery
             by pairs ended early, it also has the verdicts that led to no label yet, by pair.
         seed: Pass it as `seed=` to repeat the recovery.
+        doubts: Shape (n,). The model's own estimate of the chance that each label is wrong, on
+            which no guarantee rests. It is 0 if asked or implied, and NaN if unasked and unknown.
+        history: One for each round.
+        points: The points as the algorithm saw them, with any categories and gaps encoded.
     """
 
     labels: NDArray[Any] = field(repr=False)
@@ -110,9 +123,20 @@ class Result:
     usage: Usage
     answers: dict[Any, Label | None] = field(repr=False)
     seed: int
-    _points: NDArray[Any] = field(repr=False)
+    doubts: NDArray[np.float64] = field(repr=False)
+    history: tuple[Milestone, ...] = field(repr=False)
+    points: NDArray[Any] = field(repr=False)
+    _encoding: Callable[[Any], Any] | None = field(repr=False)
     _model: Any = field(repr=False)
     _certificate: Callable[[int], Certificate] | None = field(repr=False)
+
+    def to_frame(self) -> Any:
+        """Return a pandas data frame of label, origin and doubt, with a row for each point."""
+        return _notebook.frame({"label": self.labels, "origin": self.origin, "doubt": self.doubts})
+
+    def _repr_html_(self) -> str:
+        spent = self.usage.queries, self.usage.rounds
+        return _notebook.summary(self.labels.tolist(), self.guarantee, *spent)
 
     def classifier(self) -> Any:
         """Return a scikit-learn classifier fitted to these labels, for points that arrive later.
@@ -120,7 +144,7 @@ class Result:
         It is a copy of `model`, if there was one. Its predictions carry no guarantee: a new
         recovery, which starts from `answers`, gives them one.
         """
-        from ._learning import fit_classifier  # scikit-learn is slow to import
+        from ._learning import after, fit_classifier  # scikit-learn is slow to import
 
         if not (labelled := np.flatnonzero(self.origin != Origin.UNKNOWN)).size:
             raise InvalidInput("no row has a label, so there is nothing to fit a classifier to")
@@ -130,12 +154,13 @@ class Result:
             raise InvalidInput(
                 "a classifier needs labels that are all text, or all 64-bit integers"
             )
-        points = self._points[labelled]
+        points = self.points[labelled]
         try:
             points = as_points(points.tolist() if points.dtype == object else points)
         except InvalidInput:
             raise InvalidInput("a classifier needs points that are rows of numbers") from None
-        return fit_classifier(self._model, points, labels, asked[labelled], self.seed % 2**31)
+        fitted = fit_classifier(self._model, points, labels, asked[labelled], self.seed % 2**31)
+        return after(self._encoding, fitted) if self._encoding else fitted
 
     def explain(self, row: int) -> Explanation:
         """Return why `row` has its label."""

@@ -1,10 +1,15 @@
 """Names for the arrays and values that this package passes around."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+
+from ._features import Features
+
+PointsLike: TypeAlias = ArrayLike | Sequence[object] | Features
+"""Also a data frame, or a sparse matrix."""
 
 Label: TypeAlias = str | int
 Pair: TypeAlias = tuple[int, int]

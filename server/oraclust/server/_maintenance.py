@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import sqlalchemy as sa
 
-from oraclust.audit import Checkpoint, Verified
+from oraclust.audit import Checkpoint, Delivered, Verified
 
 from . import ledger
 from ._config import ConfigLike, configured_ledger, ledger_url
@@ -24,7 +24,7 @@ def locate_ledger(place: Place | None, config: ConfigLike) -> str:
 
 
 def verify_ledger(
-    place: Place, checkpoint: Checkpoint | None = None, labels: Place | None = None
+    place: Place, checkpoint: Checkpoint | None = None, labels: Delivered | None = None
 ) -> Verified:
     """Do what `oraclust.audit.verify` does, and check the cache and the totals against the log.
 

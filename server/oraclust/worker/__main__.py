@@ -53,12 +53,12 @@ def _work(client: Client, name: str, spec: pb.JobSpec, report: pb.JobReport) -> 
     options, seed = wire.decode_spec(spec)
     run = client.open_run(name, source=(source := client.usage(name).source))
     given = {**vars(options), "seed": seed, "on_progress": on_progress}
-    ids, _, points = client.points(source)
+    ids = (points := client.points(source)).ids
     try:
         if isinstance(options, ArmOptions):
             _deliver(ids, run.cluster_arms(ids=ids, **given), report)
         else:
-            _deliver(ids, run.recover(points, ids=ids, **given), report)
+            _deliver(ids, run.recover(points.X, ids=ids, **given), report)
     except BudgetExhausted as error:
         _deliver(ids, error.partial, report)
         raise

@@ -4,7 +4,7 @@ import re
 
 # A formula starts with = + - or @, but a bare sign, number or word is harmless. Text that looks
 # like an escaped formula is escaped too, so that the escape can be undone.
-_FORMULA = re.compile(r"'*([=\t\r]|[-+@](?!([\w.]*|[\d.]+[eE][-+]\d+)\Z))")
+_FORMULA = re.compile(r"'*([=\t\r]|[-+@](?!([\w.]*|[\d.,]+|[\d.,]+[eE][-+]\d+)\Z))")
 
 
 def inert(cell: object) -> object:

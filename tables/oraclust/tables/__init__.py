@@ -1,7 +1,21 @@
 """Users' files in, result files out."""
 
-from ._reading import read_array, read_table
+from ._arrays import read_array
+from ._choosing import choose_features
+from ._features import Matrix, read_digests, read_features, read_finite
+from ._reading import read_table
 from ._table import Table
 from ._writing import check_destination, write_labels
 
-__all__ = ["Table", "check_destination", "read_array", "read_table", "write_labels"]
+__all__ = [
+    "Matrix",
+    "Table",
+    "check_destination",
+    "choose_features",
+    "read_array",
+    "read_digests",
+    "read_features",
+    "read_finite",
+    "read_table",
+    "write_labels",
+]

@@ -1,16 +1,23 @@
-"""Writes a result file, atomically."""
+"""Writes a result file, atomically: CSV, Parquet or JSON Lines, by its extension."""
 
 import csv
-import os
-import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
+
+import duckdb
+import numpy as np
 
 from oraclust.errors import InvalidInput
-from oraclust.output import inert, replacing
+from oraclust.output import check_writable, drafting, inert, replacing
+
+from ._reading import read_table
+from ._sql import literal, new_database, quoted
+from ._table import Table
 
 _HEADER = ["id", "label", "origin"]
+_FORMATS = {".csv": "csv", ".parquet": "parquet", ".jsonl": "json"}
 
 
 def check_destination(path: Path, label_column: str | None) -> None:
@@ -18,28 +25,69 @@ def check_destination(path: Path, label_column: str | None) -> None:
 
     A file with the oracle's `label_column` may be the very one that the oracle reads.
     """
-    if path.suffix.lower() != ".csv" or path.is_dir():
-        raise InvalidInput(f"the output must be a file that ends in .csv, not {path}")
-    if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
-        raise InvalidInput(f"cannot write {path}: {path.parent} is not a writable folder")
-    if label_column and path.exists():
-        with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
-            header = file.readline().strip()
-            named = re.search(rf"(?i)(?<!\w){re.escape(label_column)}(?!\w)", header)
-            if named and header != ",".join(_HEADER):
-                raise InvalidInput(
-                    f"the output would overwrite {path}, which has a column {label_column!r} and "
-                    "is no earlier output. Choose another name, or delete that file."
-                )
+    check_writable(path, list(_FORMATS))
+    old = None
+    with suppress(InvalidInput):
+        old = read_table(path)
+    if old and label_column and old.find(label_column) and [*old.types][:3] != _HEADER:
+        raise InvalidInput(
+            f"the output would overwrite {path}, which has a column {label_column!r} and is no "
+            "earlier output. Choose another name, or delete that file."
+        )
 
 
 def write_labels(
-    path: Path, ids: Sequence[str], labels: Sequence[object], origins: Iterable[str]
+    path: Path,
+    ids: Sequence[str],
+    labels: Sequence[object],
+    origins: Sequence[str],
+    beside: Table | None = None,
 ) -> None:
-    """Write the columns id, label and origin as CSV. The file is replaced whole or not at all."""
-    # Older releases of csv quote a carriage return only if lines end in one.
-    ending = "\r\n" if "\r" in "".join([*ids, *map(str, set(labels))]) else "\n"
+    """Write the columns id, label and origin, and then those of the table `beside` them."""
+    kept = _kept(beside, ids) if beside else {}
+    if (kind := _FORMATS[path.suffix.lower()]) == "csv":
+        cells = [beside.values(f"{quoted(column)}::VARCHAR") for column in kept] if beside else []
+        _write_csv(path, [*_HEADER, *kept.values()], [ids, labels, origins, *cells])
+        return
+    database = beside.database if beside else new_database()
+    texts = [ids, [None if x is None else str(x) for x in labels], list(map(str, origins))]
+    database.register("result", dict(zip(_HEADER, np.array(texts, dtype=object), strict=True)))
+    kinds = {type(label) for label in set(labels)} - {type(None)}
+    label = "BOOLEAN" if kinds == {bool} else "BIGINT" if kinds == {int} else "VARCHAR"
+    more = "".join(f", cells.{quoted(column)} AS {quoted(name)}" for column, name in kept.items())
+    rows = f"""
+        SELECT result.id::VARCHAR AS id, result.label::{label} AS label,
+            result.origin::VARCHAR AS origin {more}
+        FROM result {"POSITIONAL JOIN cells" if kept else ""}"""
+    with drafting(path) as draft:
+        try:
+            database.execute(f"COPY ({rows}) TO {literal(str(draft))} (FORMAT {kind})")
+        except duckdb.IOException as error:
+            raise OSError(0, str(error)) from None
+
+
+def _kept(table: Table, ids: Sequence[str]) -> dict[str, str]:
+    """Return the name that each column gets. None takes one of the result's own."""
+    names = {}
+    for column in table.types:
+        if column == table.find("id") and table.texts(column) == ids:
+            continue
+        name = column
+        while name.strip().casefold() in _HEADER or (name != column and table.find(name)):
+            name = f"input_{name}"
+        names[column] = name
+    return names
+
+
+def _write_csv(path: Path, header: list[str], columns: list[Sequence[Any]]) -> None:
     with replacing(path) as file:
+        # Older releases of csv quote a carriage return only if lines end in one.
+        texts = ["\n".join(map(str, column)) for column in [header, *columns]]
+        ending = "\r\n" if any("\r" in text for text in texts) else "\n"
         writer = csv.writer(file, lineterminator=ending)
-        writer.writerow(_HEADER)
-        writer.writerows(zip(map(inert, ids), map(inert, labels), origins, strict=True))
+        writer.writerow(map(inert, header))
+        writer.writerows(zip(*map(_inert_cells, columns, texts[1:]), strict=True))
+
+
+def _inert_cells(cells: Sequence[Any], joined: str) -> Iterable[object]:
+    return map(inert, cells) if any(sign in joined for sign in "=+-@\t\r") else cells

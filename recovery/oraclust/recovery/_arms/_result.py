@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _notebook
 from .._guarantee import percent
 from .._questions import Pulls
 from .._result import Usage
@@ -66,3 +67,11 @@ class ArmResult:
     usage: Usage
     answers: list[tuple[Pulls, Floats]] = field(repr=False)
     seed: int
+
+    def to_frame(self) -> Any:
+        """Return a pandas data frame of label, origin and pulls, with a row for each arm."""
+        return _notebook.frame({"label": self.labels, "origin": self.origin, "pulls": self.pulls})
+
+    def _repr_html_(self) -> str:
+        spent = self.usage.queries, self.usage.rounds
+        return _notebook.summary(self.labels.tolist(), self.guarantee, *spent)

@@ -4,5 +4,6 @@ Only `_evidence` has to be right for the guarantee to hold. All else affects onl
 """
 
 from ._course import Certified
+from ._threads import one_thread
 
-__all__ = ["Certified"]
+__all__ = ["Certified", "one_thread"]

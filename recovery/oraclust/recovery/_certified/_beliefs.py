@@ -128,6 +128,11 @@ class Beliefs:
         """Return the chance that each row's guess is wrong."""
         return self.calibration.doubts(self._guess(rows).odds)
 
+    def doubts_about(self, clusters: Clusters) -> Floats:
+        """Like `doubts`, for the guesses that an earlier model may have made of all open rows."""
+        agreed, doubts = self.everywhere() == clusters, self.calibration.doubts(self._guesses.odds)
+        return np.where(agreed, doubts, np.maximum(doubts, 1 - doubts))
+
     def everywhere(self) -> Clusters:
         """Return a guess for each open row, and `OPEN` for the others.
 

@@ -103,6 +103,18 @@ class Certified:
         return self._beliefs.everywhere(), None if self._beliefs.blank else unasked / total
 
     @one_thread()
+    def doubts(self, clusters: Clusters) -> Floats:
+        return np.where(clusters < 0, np.nan, self._beliefs.doubts_about(clusters))
+
+    @one_thread()
+    def unresolved(self) -> float:
+        unasked, beliefs = int(np.count_nonzero(self._answered == OPEN)), self._beliefs
+        sample = np.extract(self._answered[beliefs.sample] == OPEN, beliefs.sample)
+        if beliefs.blank or not sample.size:
+            return unasked
+        return unasked * float(beliefs.doubts(sample).mean())
+
+    @one_thread()
     def outlook(self, pace: Pace) -> Outlook:
         asked = int(np.count_nonzero(self._answered != OPEN))
         if self.complete:

@@ -2,7 +2,8 @@
 
 from ._committee import Committee
 from ._custom import CustomModel, check_model
-from ._final import fit_classifier
+from ._encoding import Encoding
+from ._final import after, fit_classifier
 from ._learner import Guesses, Learner
 from ._picking import pick_unlike
 from ._scouting import Scout
@@ -11,10 +12,12 @@ from ._views import Views, squared_distances
 __all__ = [
     "Committee",
     "CustomModel",
+    "Encoding",
     "Guesses",
     "Learner",
     "Scout",
     "Views",
+    "after",
     "check_model",
     "fit_classifier",
     "pick_unlike",

@@ -1,5 +1,6 @@
 """A classifier for points that arrive later, fitted to a recovery's labels."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import RidgeClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from .._types import Mask
 from ._custom import seeded_copy
@@ -48,3 +49,8 @@ def fit_classifier(
 
         model = max(rivals, key=merit)
     return seeded_copy(model, seed).fit(points[rows], labels[rows])
+
+
+def after(encoding: Callable[[Any], Any], classifier: Any) -> Any:
+    """Return a fitted `classifier` that takes points as they were before their `encoding`."""
+    return make_pipeline(FunctionTransformer(encoding), classifier)

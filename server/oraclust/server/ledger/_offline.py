@@ -1,11 +1,10 @@
 """What is done to a whole ledger, with no server."""
 
-from os import PathLike
 from typing import Any
 
 import sqlalchemy as sa
 
-from oraclust.audit import Checkpoint, Entry, Verified, verify
+from oraclust.audit import Checkpoint, Delivered, Entry, Verified, verify
 from oraclust.errors import InvalidInput
 
 from ._database import inspecting, open_database, reaching, snapshot
@@ -17,7 +16,7 @@ _ROWS_AT_ONCE = 2000
 
 
 def verify_ledger(
-    url: sa.URL, kept: Checkpoint | None = None, labels: str | PathLike[str] | None = None
+    url: sa.URL, kept: Checkpoint | None = None, labels: Delivered | None = None
 ) -> Verified:
     """Verify the chain, and then the other tables. It only reads, so a server may be running."""
     with inspecting(url) as engine:
@@ -49,7 +48,7 @@ def copy_ledger(origin: sa.URL, destination: sa.URL) -> Checkpoint:
 
 
 def _verified(
-    engine: sa.Engine, kept: Checkpoint | None = None, labels: str | PathLike[str] | None = None
+    engine: sa.Engine, kept: Checkpoint | None = None, labels: Delivered | None = None
 ) -> Verified:
     log = sa.select(entries).order_by(entries.c.sequence)
     with engine.connect() as connection, _streamed(connection, log) as rows:

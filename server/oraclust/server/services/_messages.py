@@ -41,6 +41,7 @@ def points(points: Points) -> Iterator[pb.StreamPointsResponse]:
     for start in range(0, len(points.ids), size):
         yield pb.StreamPointsResponse(
             features=() if start else points.features,
+            categorical=() if start else points.categorical,
             ids=points.ids[start : start + size],
             values=wire.encode_array(points.values[start : start + size]),
         )

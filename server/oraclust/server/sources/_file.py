@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from oraclust.errors import InvalidInput
-from oraclust.tables import Table, read_table
+from oraclust.tables import Table, choose_features, read_digests, read_table
 from oraclust.wire import MAX_LABEL_BYTES, Question, Value, items_of
 
 from ._reports import Answer
@@ -54,9 +54,7 @@ class FileSource(RowSource):
         if id_column is not None and table.column(id_column) == table.column(label_column):
             raise InvalidInput(f"the column {label_column!r} cannot be both the id and the label")
         self._labels = table.labels(label_column)
-        features = features or table.features(besides=[id_column, label_column])
-        if table.column(label_column) in map(table.column, features):
-            raise InvalidInput(f"the column {label_column!r} holds the labels, so it is no feature")
+        features = choose_features(table, features, [id_column, label_column]).columns
         super().__init__(table, id_column, features)
         if long := [x for x in set(self._labels) if len(str(x).encode()) > MAX_LABEL_BYTES]:
             raise InvalidInput(
@@ -64,7 +62,10 @@ class FileSource(RowSource):
                 f"the label has more than {MAX_LABEL_BYTES} bytes"
             )
         points = self._points
-        self._cells = points.values if isinstance(points, Points) else table.digests(features)
+        if isinstance(points, Points) and not (points.categorical or self.left_out):
+            self._cells = points.values
+        else:
+            self._cells = read_digests(table, features)
         self.revision = self._fingerprint(self.ids)
 
     async def ask(self, questions: Mapping[str, Question]) -> dict[str, Answer]:

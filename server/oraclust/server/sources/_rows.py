@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from oraclust.errors import InvalidInput
-from oraclust.tables import Table
+from oraclust.tables import Table, read_features
 from oraclust.wire import check_ids
 
 from ._source import Points, Source
 
 
 class RowSource(Source):
-    """Its items are the rows of `table`. If `features` are all numbers, they are its points."""
+    """Its items are the rows of `table`. The columns `features` are its points."""
 
     def __init__(self, table: Table, id_column: str | None, features: Sequence[str]) -> None:
         self.id_column, self.size = id_column, len(table)
@@ -20,9 +20,13 @@ class RowSource(Source):
         self._name = Path(table.name).name
         self._rows = {item: row for row, item in enumerate(self.ids)}
         self._points: Points | InvalidInput
+        self.left_out: list[str] = []
         try:
-            self._points = Points(self.ids, features, table.numbers(features))
-        except InvalidInput as error:  # text, say: the answers still serve the caller's own points
+            names, values, categorical, self.left_out = read_features(table, features)
+            self._points = Points(self.ids, names, values, categorical)
+        except (
+            InvalidInput
+        ) as error:  # only text, say: the answers still serve the caller's own points
             self._points = error
 
     async def points(self) -> Points:

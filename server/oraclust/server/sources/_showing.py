@@ -10,7 +10,7 @@ from typing import Annotated, TypeAlias
 from pydantic import AfterValidator, Field, StrictInt, StrictStr
 
 from oraclust.errors import InvalidInput
-from oraclust.tables import Table, read_table
+from oraclust.tables import Table, choose_features, read_table
 from oraclust.wire import MAX_LABEL_BYTES, Question, items_of
 
 from ._rows import RowSource
@@ -60,8 +60,8 @@ class ShowingSource(RowSource):
     ) -> None:
         self._cells = {name: table.texts(name) for name in show}
         self._columns = [self._cells[name] for name in sorted(show, key=str.casefold)]
-        default = table.features(besides=[id_column, *filter(table.has_text, show)])
-        super().__init__(table, id_column, features or default)
+        besides = [id_column, *([] if features else filter(table.has_text, show))]
+        super().__init__(table, id_column, choose_features(table, features, besides).columns)
         if features and isinstance(self._points, InvalidInput):
             raise self._points
         names = sorted(name.casefold() for name in show)

@@ -21,6 +21,9 @@ class Points(NamedTuple):
     ids: Sequence[str]
     features: Sequence[str]
     values: NDArray[np.floating[Any]]
+    """NaN where one is missing."""
+    categorical: Sequence[str] = ()
+    """The features whose values only number their categories, from 0."""
 
 
 class Source(ABC):

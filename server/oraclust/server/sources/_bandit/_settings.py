@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from oraclust.errors import InvalidInput
 from oraclust.recovery import datasets
-from oraclust.tables import Table, read_array, read_table
+from oraclust.tables import Table, choose_features, read_array, read_finite, read_table
 
 from .._settings import SourceSettings
 from .._source import Source
@@ -91,8 +91,8 @@ class BanditSettings(SourceSettings):
         return SimulatedArms(ids, means, self.noise, self.sigma, covariance, self.seed)
 
     def _vectors(self, table: Table) -> Floats:
-        features = self.features or table.features(besides=[self.id_column])
-        vectors = table.numbers(features).astype(np.float64)
+        features = choose_features(table, self.features, [self.id_column]).columns
+        vectors = read_finite(table, features).astype(np.float64)
         if not self.features and len(vectors) >= _SHORTEST_COUNT:
             counts = (np.diff(vectors, axis=0) > 0).all(axis=0) & (vectors % 1 == 0).all(axis=0)
             if counts.any():

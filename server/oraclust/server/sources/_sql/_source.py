@@ -71,7 +71,7 @@ class SqlSource(Source):
         await self._in_time(["0"])
         if self._queries.points is None:
             return "the query runs"
-        ids, features, _ = await self.points()
+        ids, features, *_ = await self.points()
         if not await self._in_time(ids[:: len(ids) // self.batch_size + 1]):
             raise Rejected(f"the query finds no label for the points' ids, such as {ids[0]!r}")
         return f"the queries run: {len(ids):,} points with {len(features):,} features"
@@ -140,10 +140,8 @@ def _numbers(rows: Sequence[Sequence[Any]], features: Sequence[str]) -> Any:
             values[:, at] = column
         except (TypeError, ValueError):
             raise InvalidInput(f"the feature {name!r} is not a column of numbers") from None
-        if (bad := np.flatnonzero(~np.isfinite(values[:, at]))).size:
-            raise InvalidInput(
-                f"the feature {name!r} of the id {keys[bad[0]]} is NULL or not finite"
-            )
+        if (bad := np.flatnonzero(np.isinf(values[:, at]))).size:
+            raise InvalidInput(f"the feature {name!r} of the id {keys[bad[0]]} is infinite")
     return values
 
 

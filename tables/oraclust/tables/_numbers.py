@@ -1,0 +1,86 @@
+"""Reads numbers as people write them, with a decimal comma or with marks between the thousands."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._sql import as_text, literal, quoted
+from ._table import Table
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+
+_MISSING = "'na', 'n/a', '#n/a', '<na>', 'nan', 'null', 'none', '?', '-'"
+_SPACES = "'’ \u00a0\u202f"
+
+
+def present(column: str) -> str:
+    """Return a column's cells as text, and NULL where they say that the value is missing."""
+    return f"CASE WHEN lower({as_text(column)}) NOT IN ({_MISSING}) THEN {as_text(column)} END"
+
+
+def read_numbers(table: Table, columns: list[str]) -> dict[str, Floats]:
+    """Return those of `columns` that hold only numbers, with NaN for a missing one."""
+    kinds = ["FLOAT" if table.types[column] == "FLOAT" else "DOUBLE" for column in columns]
+    casts = [
+        f"coalesce(TRY_CAST({quoted(column)} AS {kind}), 'nan')"
+        for column, kind in zip(columns, kinds, strict=True)
+    ]
+    numbers = dict(zip(columns, table.arrays(casts), strict=True))
+    unread = [
+        column
+        for column, values in numbers.items()
+        if np.isnan(values).any()
+        and table.values(f"bool_or({present(column)} IS NOT NULL AND {_is_no_number(column)})")[0]
+    ]
+    for column in unread:
+        del numbers[column]
+    if any(_marks(table, column) for column in unread):
+        numbers |= _localised(table, [c for c in columns if table.types[c] == "VARCHAR"])
+    return numbers
+
+
+def _is_no_number(column: str) -> str:
+    return f"TRY_CAST({quoted(column)} AS DOUBLE) IS NULL"
+
+
+def _localised(table: Table, columns: list[str]) -> dict[str, Floats]:
+    """Read again, in every notation. Where a column fits two, the other columns decide."""
+    fitting = {column: marks for column in columns if (marks := _marks(table, column))}
+    certain = {marks for marks in fitting.values() if len(marks) == 1}
+    numbers = {}
+    for column, marks in fitting.items():
+        if len(marks) > 1 and len(certain) != 1:
+            cells = table.values(f"coalesce({present(column)}, '')")
+            for row in (row for row, cell in enumerate(cells) if "," in cell or "." in cell):
+                raise table.fault(
+                    row,
+                    column,
+                    f"{cells[row]!r} may have three decimals, or be in the thousands. Save the "
+                    "numbers with a decimal point, and with no mark between the thousands.",
+                )
+        mark = next(iter(certain)) if len(marks) > 1 and certain else marks[0]
+        bare = f"regexp_replace({present(column)}, {literal(f'[{_groupers(mark)}]')}, '', 'g')"
+        (numbers[column],) = table.arrays(
+            [f"coalesce(translate({bare}, ',−', '.-')::DOUBLE, 'nan')"]
+        )
+    return numbers
+
+
+def _marks(table: Table, column: str) -> str:
+    """Return the decimal marks, of point and comma, with which all of a column's cells fit."""
+    patterns = {
+        mark: rf"[-+−]?(\d+|[1-9]\d?\d?([{_groupers(mark)}]\d\d\d)+)([{mark}]\d+)?([eE][-+]?\d+)?"
+        for mark in ".,"
+    }
+    fits = table.arrays(
+        [
+            f"coalesce(bool_and(regexp_full_match({present(column)}, {literal(pattern)})), false)"
+            for pattern in patterns.values()
+        ]
+    )
+    return "".join(mark for mark, fit in zip(patterns, fits, strict=True) if fit[0])
+
+
+def _groupers(decimal_mark: str) -> str:
+    return ",."[decimal_mark == ","] + _SPACES
