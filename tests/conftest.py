@@ -1,8 +1,12 @@
 import asyncio
 import inspect
+import os
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+# The tests' processes fill the cores already, and idle BLAS threads spin.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 pytest.register_assert_rewrite("tests.books", "oraclust.testing")
 pytest_plugins = ["tests.postgres", "tests.processes"]

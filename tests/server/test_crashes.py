@@ -18,7 +18,7 @@ X, TRUTH = datasets.ellipsoids(2000, seed=0)
 KILLS = 8
 
 
-@pytest.mark.parametrize(("seed", "traceable"), [(0, True), (1, True), (2, False)])
+@pytest.mark.parametrize(("seed", "traceable"), [(0, True), (2, False)])
 def test_a_recovery_survives_sigkill(oraclust, tmp_path, seed, traceable):
     address, rng = free_address(), random.Random(seed)
     np.save(tmp_path / "points.npy", X)

@@ -79,7 +79,7 @@ def test_a_recovery_refuses_an_unknown_id_and_under_a_margin_a_null(tmp_path, ur
     with opened(tmp_path, TABLE | {"url": url, "features": ["x"]}) as (_, run):
         with pytest.raises(InvalidInput, match="unknown id '77'"):
             run.recover([[0], [1]], ids=[2, 77])
-        with pytest.raises(InvalidInput, match="missing in row .*, column 'x'"):
+        with pytest.raises(InvalidInput, match=r"missing in row .*, column 'x'"):
             run.recover(assume=HullMargin(1))
         assert run.usage().queries == 0
 

@@ -1,5 +1,7 @@
 """The program: its commands, and how their errors become exit statuses."""
 
+import atexit
+import gc
 import os
 import sys
 from io import TextIOWrapper
@@ -24,6 +26,7 @@ from . import (
 )
 from ._terminal import printable
 
+_NEW_OBJECTS = 100_000  # between searches for cycles, which at 700 take a fifth of the start-up
 _EXIT_STATUSES = {InvalidInput: 2, BudgetExhausted: 3, AssumptionViolated: 4, OraclustError: 1}
 
 app = typer.Typer(
@@ -53,6 +56,8 @@ def main() -> None:
     """Run the command in `sys.argv`."""
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its C core would repeat our errors
     cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
+    gc.set_threshold(_NEW_OBJECTS)
+    atexit.register(gc.freeze)  # or Python would search every module for cycles as it exits
     try:
         app(prog_name="oraclust")
     except OraclustError as error:

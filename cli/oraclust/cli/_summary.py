@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from oraclust.client import Points
 from oraclust.errors import AssumptionViolated, OraclustError
 from oraclust.recovery import Label, Origin, Result
@@ -97,5 +99,6 @@ class Summary:
         """In a rehearsal, the number of wrong labels."""
         if self.truth is None:
             return None
-        pairs = zip(self.result.labels.tolist(), self.truth, strict=True)
-        return sum(None not in pair and pair[0] != pair[1] for pair in pairs)
+        labels, truth = self.result.labels, np.array(self.truth, dtype=object)
+        differing = zip(labels[rows := np.flatnonzero(labels != truth)], truth[rows], strict=True)
+        return sum(None not in pair for pair in differing)

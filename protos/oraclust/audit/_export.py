@@ -1,6 +1,5 @@
 """The log as a file: JSON Lines or CSV, by its extension, with each field of each entry."""
 
-import csv
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from oraclust.errors import AuditBroken, InvalidInput
-from oraclust.output import inert, replacing
+from oraclust.output import csv_cells, replacing
 
 from ._entry import Entry
 from ._reading import csv_rows, opened
@@ -21,15 +20,13 @@ def write_export(path: str | PathLike[str], entries: Iterable[Entry]) -> int:
     """Write `entries`, whole or not at all, and return their number."""
     count, as_csv = 0, _is_csv(path)
     with replacing(Path(path)) as file:
-        rows = csv.writer(file)
         if as_csv:
-            rows.writerow(Entry._fields)
+            file.write(",".join(Entry._fields) + "\n")
         for entry in entries:
             count += 1
-            if as_csv:
-                rows.writerow(map(inert, entry))
-            else:
-                file.write(json.dumps(entry._asdict()) + "\n")
+            file.write(
+                (",".join(csv_cells(entry)) if as_csv else json.dumps(entry._asdict())) + "\n"
+            )
     return count
 
 

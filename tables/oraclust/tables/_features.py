@@ -139,11 +139,10 @@ def _refuse_a_footer(table: Table, numbers: Floats) -> None:
     if (missing := np.isnan(last)).all():
         footer = last.size > 1 and not np.isnan(rest).all(axis=1).any()
     else:
-        # The largest few are enough, and spare a pass over all.
-        at = np.argsort(np.where(missing, 0, -np.abs(last)))[: min(8, (~missing).sum())]
-        sums = np.nansum(rest[:, at], axis=0, dtype=np.float64)
-        outside = np.abs(last[at]) > np.abs(np.nan_to_num(rest[:, at])).max(axis=0)
-        footer = outside.any() and np.allclose(sums, last[at], rtol=1e-4, atol=0.005)
+        at = np.nanargmax(np.abs(last))
+        footer = not (np.abs(rest[:, at]) >= abs(last[at])).any() and np.allclose(
+            np.nansum(rest[:, ~missing], axis=0, dtype=np.float64), last[~missing], 1e-4, 0.005
+        )
     if footer:
         raise InvalidInput(
             f"the last row of {table.name} looks like totals or a note, and not a point. Delete "

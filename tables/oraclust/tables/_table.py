@@ -27,6 +27,7 @@ class Table:
         described = database.execute("DESCRIBE cells").fetchall()
         self.types: dict[str, str] = {column: kind for column, kind, *_ in described}
         self._by_name = {_folded(column): column for column in reversed(self.types)}
+        self._ids: dict[str | None, list[str]] = {}
         self._size: int = self.values("count(*)")[0]
         if not self._size:
             raise InvalidInput(f"{name} has no rows")
@@ -46,10 +47,15 @@ class Table:
 
     def ids(self, name: str | None) -> list[str]:
         """Return a column as distinct ids, or the row numbers for `None`."""
+        if name not in self._ids:
+            self._ids[name] = self._read_ids(name)
+        return self._ids[name]
+
+    def _read_ids(self, name: str | None) -> list[str]:
         if name is None:
             numbers = list(map(str, range(self._size)))
             given = self.values(as_text(unused)) if (unused := self.find("id")) else numbers
-            if given != numbers and not set(given).isdisjoint(numbers):
+            if unused and given != numbers and not set(given).isdisjoint(numbers):
                 raise InvalidInput(
                     f"{self.name} has a column {unused!r} whose values could be mistaken for the "
                     "row numbers that serve as ids. Name it as the id column (--id-column, or a "

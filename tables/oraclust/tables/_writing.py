@@ -1,7 +1,6 @@
 """Writes a result file, atomically: CSV, Parquet or JSON Lines, by its extension."""
 
-import csv
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,13 +9,14 @@ import duckdb
 import numpy as np
 
 from oraclust.errors import InvalidInput
-from oraclust.output import check_writable, drafting, inert, replacing
+from oraclust.output import check_writable, csv_cells, drafting, replacing
 
 from ._reading import read_table
 from ._sql import literal, new_database, quoted
 from ._table import Table
 
 _HEADER = ["id", "label", "origin"]
+_ROWS_AT_ONCE = 20_000
 _FORMATS = {".csv": "csv", ".parquet": "parquet", ".jsonl": "json"}
 
 
@@ -81,13 +81,7 @@ def _kept(table: Table, ids: Sequence[str]) -> dict[str, str]:
 
 def _write_csv(path: Path, header: list[str], columns: list[Sequence[Any]]) -> None:
     with replacing(path) as file:
-        # Older releases of csv quote a carriage return only if lines end in one.
-        texts = ["\n".join(map(str, column)) for column in [header, *columns]]
-        ending = "\r\n" if any("\r" in text for text in texts) else "\n"
-        writer = csv.writer(file, lineterminator=ending)
-        writer.writerow(map(inert, header))
-        writer.writerows(zip(*map(_inert_cells, columns, texts[1:]), strict=True))
-
-
-def _inert_cells(cells: Sequence[Any], joined: str) -> Iterable[object]:
-    return map(inert, cells) if any(sign in joined for sign in "=+-@\t\r") else cells
+        file.write(",".join(csv_cells(header)) + "\n")
+        for at in range(0, max(map(len, columns)), _ROWS_AT_ONCE):
+            cells = (csv_cells(column[at : at + _ROWS_AT_ONCE]) for column in columns)
+            file.write("\n".join(map(",".join, zip(*cells, strict=True))) + "\n")

@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
-from scipy.special import softmax
+import scipy
 
 from .._types import Floats
 from ._samples import Samples
@@ -37,7 +36,7 @@ class Centres:
         variances = self._samples.variances()
         for _ in range(_STEPS):
             guess = self._step(variances)
-            self._shares = softmax(guess.scores, axis=1)
+            self._shares = scipy.special.softmax(guess.scores, axis=1)
         return guess
 
     def _step(self, variances: Floats) -> Guess:
@@ -50,7 +49,9 @@ class Centres:
 
         # An arm's own noise has drawn the centres towards it, so that much of its fit is an echo.
         echo = samples.dimension * variances[:, None] * (shares / totals) @ smoother.T
-        misfit = cdist(samples.means @ basis, centres, "sqeuclidean") / 2 + echo
+        misfit = (
+            scipy.spatial.distance.cdist(samples.means @ basis, centres, "sqeuclidean") / 2 + echo
+        )
         sizes = (samples.pulls > 0) @ shares
         scores = np.log(sizes) - misfit * pulls / (1 + pulls / totals.mean())
         scores[self._pinned] = np.where(np.eye(len(totals)), 0, -1e300)

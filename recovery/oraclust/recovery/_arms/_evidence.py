@@ -13,7 +13,7 @@ whatever was guessed on the way, and it ever reaches 1/α with a chance of at mo
 """
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from .._types import Clusters, Floats, Rows
 from ._centres import Guess
@@ -30,7 +30,7 @@ class Bets:
     """
 
     def __init__(self, centres: Floats) -> None:
-        squares = cdist(centres, centres, "sqeuclidean") + 1e-300
+        squares = scipy.spatial.distance.cdist(centres, centres, "sqeuclidean") + 1e-300
         np.fill_diagonal(squares, np.inf)
         nearness = (squares.min(axis=1, keepdims=True) / squares) ** 4
         self._centres = centres

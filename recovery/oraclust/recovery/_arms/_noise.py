@@ -11,7 +11,7 @@ pulled once or twice. Twin rounds waste no factor, so they have a test of their 
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.spatial.distance import pdist
+import scipy
 
 from oraclust.errors import AssumptionViolated
 
@@ -86,8 +86,8 @@ class NoiseWatch:
         self._average.add(squares, residuals.size, freedom * residuals.shape[1])
         self._test(self._average)
         if self._centres is not None:
-            lengths = pdist(self._centres, "sqeuclidean")
-            along = pdist(self._centres @ residuals.T, "sqeuclidean")
+            lengths = scipy.spatial.distance.pdist(self._centres, "sqeuclidean")
+            along = scipy.spatial.distance.pdist(self._centres @ residuals.T, "sqeuclidean")
             for scatter in aimed:
                 scatter.add(along / np.where(lengths, lengths, np.inf), len(residuals), freedom)
                 self._test(scatter)

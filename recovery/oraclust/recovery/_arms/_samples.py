@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from .._types import Floats, Mask, Rows
 
@@ -77,7 +77,7 @@ class Samples:
         rows = slice(None) if arms is None else arms
         blur = 1 / np.maximum(self.pulls, 1e-30)
         bias = self.dimension * self.variances() * blur
-        seen = cdist(self.means[rows], self.means[others], "sqeuclidean")
+        seen = scipy.spatial.distance.cdist(self.means[rows], self.means[others], "sqeuclidean")
         squares = np.maximum(seen - bias[rows, None] - bias[others], 0)
         excess = squares / (self.dimension * (blur[rows, None] + blur[others]))
         return squares, self.dimension / 2 * (excess - np.log1p(excess))

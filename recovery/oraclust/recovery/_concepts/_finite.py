@@ -11,8 +11,8 @@ from hashlib import sha256
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import entr
 
 from oraclust.errors import InvalidInput
 
@@ -74,7 +74,10 @@ class _ConceptStrategy(Strategy):
         """Return the rows that split the live concepts most evenly."""
         rows = rng.permutation(self.open_rows())
         shares = [1 - self.remoteness(rows, cluster) for cluster in self._live]
-        bits = sum((entr(share) + entr(1 - share) for share in shares), np.zeros(len(rows)))
+        bits = sum(
+            (scipy.special.entr(share) + scipy.special.entr(1 - share) for share in shares),
+            np.zeros(len(rows)),
+        )
         return rows[np.argsort(-bits, kind="stable")[:count]]
 
     def remoteness(self, rows: Rows, cluster: int) -> Floats:

@@ -7,8 +7,8 @@ at which the rule of inference would take that outsider in.
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.optimize import linprog
 
 from .._types import Floats, Rows
 from ._flat import Flat, scaled_features, squared_norms
@@ -44,6 +44,8 @@ def hull_margin(points: NDArray[Any], members: Rows, others: Rows) -> tuple[floa
 def _least_weights(corners: Floats, target: Floats) -> Floats:
     lifted = np.vstack([corners.T, np.ones(len(corners))])
     signed = np.hstack([lifted, -lifted])
-    parts = linprog(np.ones(signed.shape[1]), A_eq=signed, b_eq=np.append(target, 1)).x
+    parts = scipy.optimize.linprog(
+        np.ones(signed.shape[1]), A_eq=signed, b_eq=np.append(target, 1)
+    ).x
     weights: Floats = np.subtract(*np.split(np.asarray(parts), 2))
     return weights

@@ -5,7 +5,7 @@ lies far outside it. Picking affects only the number of queries, never a label.
 """
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from .._strategy import Strategy
 from .._types import Floats, Rows
@@ -52,7 +52,9 @@ def pick_by_leverage(closure: Closure, rows: Rows, count: int, rng: np.random.Ge
 
 def remoteness(strategy: Strategy, points: Floats, rows: Rows, cluster: int) -> Floats:
     """Return each row's distance to the nearest of some of the cluster's rows."""
-    gaps: Floats = cdist(points[rows], points[strategy.some_members(cluster, 50)]).min(axis=1)
+    gaps: Floats = scipy.spatial.distance.cdist(
+        points[rows], points[strategy.some_members(cluster, 50)]
+    ).min(axis=1)
     return gaps
 
 

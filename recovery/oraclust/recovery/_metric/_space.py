@@ -5,9 +5,8 @@ from collections.abc import Callable
 from typing import Any, TypeAlias, cast
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
 
 from oraclust.errors import InvalidInput
 
@@ -92,7 +91,9 @@ class _Named(Space):
         return _checked(self._measure(first, second), rows, others, repr(self._name))
 
     def _measure(self, first: Floats, second: Floats) -> Floats:
-        distances: Floats = cdist(first, second, cast(Any, self._name), **self._settings)
+        distances: Floats = scipy.spatial.distance.cdist(
+            first, second, cast(Any, self._name), **self._settings
+        )
         return distances
 
     def nearest(self, rows: Rows, others: Rows, limit: float = np.inf) -> tuple[Floats, Rows]:
@@ -104,7 +105,7 @@ class _Named(Space):
         for values, held in zip(points.T, anchors.T, strict=True):
             boxed &= (held.min() - bound <= values) & (values <= held.max() + bound)
         gaps, at = np.full(len(rows), np.inf), np.zeros(len(rows), dtype=np.intp)
-        gaps[boxed], at[boxed] = KDTree(anchors, balanced_tree=False).query(
+        gaps[boxed], at[boxed] = scipy.spatial.KDTree(anchors, balanced_tree=False).query(
             points.compress(boxed, axis=0),
             p=_NORMS[self._name],
             distance_upper_bound=bound,

@@ -6,6 +6,7 @@ from hashlib import blake2b, sha256
 from pathlib import Path
 
 import numpy as np
+from pydantic_core import to_json
 
 from oraclust.errors import InvalidInput
 from oraclust.tables import Table, choose_features, read_digests, read_table
@@ -83,12 +84,14 @@ class FileSource(RowSource):
 
     def _answer(self, question: Question) -> Value:
         if isinstance(question, str):
-            return self._labels[self._rows[question]]
-        first, second = (self._labels[self._rows[item]] for item in items_of(question))
+            return self._labels[self._row(question)]
+        first, second = (self._labels[self._row(item)] for item in items_of(question))
         return None if first is None or second is None else first == second
 
     def _fingerprint(self, ids: Sequence[str]) -> str:
-        rows = self.rows(ids)
-        digest = sha256(np.take(self._cells, rows, axis=0).data)
-        digest.update(repr([ids, [self._labels[row] for row in rows]]).encode())
+        cells, labels = self._cells, self._labels
+        if ids is not self.ids:
+            cells, labels = cells[rows := self.rows(ids)], [labels[row] for row in rows]
+        digest = sha256(np.ascontiguousarray(cells).data)
+        digest.update(to_json([ids, labels]))
         return digest.hexdigest()

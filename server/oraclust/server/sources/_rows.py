@@ -1,6 +1,7 @@
 """What the sources that are built on a file of items have in common."""
 
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 
 from oraclust.errors import InvalidInput
@@ -18,7 +19,7 @@ class RowSource(Source):
         self.ids = table.ids(id_column)
         check_ids(self.ids)
         self._name = Path(table.name).name
-        self._rows = {item: row for row, item in enumerate(self.ids)}
+        self._row = dict(zip(self.ids, count())).__getitem__ if id_column else self._numbered_row
         self._points: Points | InvalidInput
         self.left_out: list[str] = []
         try:
@@ -37,10 +38,15 @@ class RowSource(Source):
     def rows(self, ids: Sequence[str]) -> list[int]:
         """Return each item's row, or raise `InvalidInput`."""
         try:
-            return list(map(self._rows.__getitem__, ids))
+            return list(map(self._row, ids))
         except KeyError as error:
             where = f"its column {self.id_column!r}" if self.id_column else "row numbers from 0"
             raise InvalidInput(
                 f"unknown id {error.args[0]!r}: the ids of {self._name} are {where}, "
                 f"such as {self.ids[0]!r}"
             ) from None
+
+    def _numbered_row(self, item: str) -> int:
+        if item.isdecimal() and (row := int(item)) < len(self.ids) and self.ids[row] == item:
+            return row
+        raise KeyError(item)
