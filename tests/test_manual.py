@@ -2,6 +2,7 @@
 
 import doctest
 import importlib
+import os
 import pkgutil
 import re
 import subprocess
@@ -27,6 +28,17 @@ def test_a_pages_examples_run_in_order(page, tmp_path):
     program = "\n".join(EXAMPLE.findall(page.read_text()))
     ended = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
     assert (ended.returncode, ended.stderr.decode()) == (0, "")
+
+
+def test_the_tutorial_runs(oraclust, tmp_path):
+    page = (ROOT / "docs/tutorial.md").read_text()
+    script = "".join(re.findall(r"^```sh\n(.*?)^```", page, re.MULTILINE | re.DOTALL))
+    environment = oraclust.environment | {"PATH": f"{Path(sys.executable).parent}:{os.defpath}"}
+    said = subprocess.check_output(
+        ["bash", "-ec", script], cwd=tmp_path, env=environment, text=True
+    )
+    assert "At most 1% of the labels are wrong" in said
+    assert "the result of the run 'march'" in said
 
 
 def test_docstring_examples_hold():

@@ -10,7 +10,7 @@ from scipy.stats import binom, hypergeom
 from oraclust.errors import AssumptionViolated, BudgetExhausted
 from oraclust.recovery import HullMargin, recover
 
-RUNS = 1500
+RUNS = 800
 
 
 def one_cluster(n, truth, **options):

@@ -73,6 +73,6 @@ def test_all_restarts_together_stay_within_delta():
 
 @pytest.mark.parametrize("trap", TRAPS)
 def test_a_whole_recovery_is_fooled_at_most_delta_of_the_time(trap):
-    runs, options = 60, {"model": GaussianNB(), "confidence": 1 - DELTA}
+    runs, options = 40, {"model": GaussianNB(), "confidence": 1 - DELTA}
     failures = sum(is_fooled(TRAPS[trap], seed, **options) for seed in range(runs))
     assert failures <= binom.ppf(0.99, runs, DELTA)

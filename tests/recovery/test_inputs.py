@@ -33,6 +33,8 @@ def test_categories_and_gaps_are_learnt_from_in_any_kind_of_table():
 
     later = pd.DataFrame({"size": [np.nan, 900, 900], "colour": ["blue", "NA", "red"]})
     assert pickle.loads(pickle.dumps(first.classifier())).predict(later).tolist() == [2, 0, 1]
+    with pytest.raises(InvalidInput, match="the columns that the recovery had"):
+        first.classifier().predict(later.rename(columns={"size": "weight"}))
 
 
 @pytest.mark.parametrize(

@@ -3,12 +3,15 @@
 import threading
 from datetime import datetime, timedelta, timezone
 
+import grpc
 import pytest
 
 from oraclust import audit
 from oraclust.errors import AuditBroken, InvalidInput, NotFound
 from oraclust.server import copy_ledger, verify_ledger
 from oraclust.tables import write_labels
+from oraclust.v1.audit_pb2 import FollowEntriesRequest
+from oraclust.v1.audit_pb2_grpc import AuditServiceStub
 from tests.books import audited, database
 from tests.parts import IDS, NAMES, owning
 from tests.web import CountingVendor, buying
@@ -124,10 +127,13 @@ def test_filters_and_totals(tmp_path, ledger_url):
 
 
 def test_following_yields_each_new_entry_once(tmp_path):
-    with owning(tmp_path) as (_, owner):
+    with owning(tmp_path) as (server, owner), grpc.insecure_channel(server.address) as channel:
+        request = FollowEntriesRequest(filter={"outcome": "corrected"})
+        stream = AuditServiceStub(channel).FollowEntries(request)
         threading.Timer(0.4, fill, [owner]).start()
         following = owner.entries(outcome="bought", follow=True)
         assert [next(following).sequence for _ in range(10)] == [*range(2, 10), 12, 13]
+        assert [entry.sequence for entry in next(stream).entries] == [10]
 
 
 def test_a_delivered_file_is_traced_to_its_run_and_later_corrections_are_flagged(tmp_path):

@@ -173,7 +173,7 @@ def test_editing_what_is_shown_voids_that_item_alone(tmp_path):
     [
         ({"price": None}, "price: Field required"),
         ({"show": ["txet"]}, "no column 'txet'"),
-        ({"features": ["text"]}, "free text"),
+        ({"features": ["id"]}, "no feature"),
         ({"labels": ["a", "a"]}, "each once"),
         ({"url": "vendor.example"}, "must be like"),
         ({"url": "https://me:s3cret@vendor.example"}, "must not hold a password"),

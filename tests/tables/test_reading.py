@@ -8,7 +8,7 @@ import pytest
 from xlsxwriter import Workbook
 
 from oraclust.errors import InvalidInput
-from oraclust.tables import choose_features, read_digests, read_features, read_finite, read_table
+from oraclust.tables import choose_features, read_features, read_finite, read_table, row_digests
 
 CLEAN = "id,x,y,label\n007,1.5,2,NA\n1.50,-3e2,4,\n"
 
@@ -67,6 +67,8 @@ def test_ordinary_forms_read_alike(tmp_path, text, name):
         ("x,y\n1,2\n-inf,4\n", "row 1 .* column 'x': the number is infinite"),
         ("x,y\n1,2\n1,tall\n", "row 1 .* column 'y': 'tall'"),
         ("x,y\n1,2%\n1,3%\n", "row 0 .* column 'y': '2%'"),
+        ("x\n1\n\uff12\n3\n", "row 1 .* not a plain number"),
+        ("x;y;z\n1,5;1.125;.5\n", "'1.125' may have three decimals"),
         ("x,y\n1,a\n2,a\n", "text in the column 'y'"),
         ("x;y\n1,500;2\n", "'1,500' may have three decimals"),
         ("x,y\n" + "1,2\n" * 5 + "5,10\n", "last row .* totals"),
@@ -195,10 +197,20 @@ def test_a_column_of_ids_is_not_passed_over(tmp_path):
 
 
 def test_a_rows_digest_depends_on_that_row_alone(tmp_path):
-    clean = numbers(table(tmp_path, "x,y\n1,2\n"))
-    mixed = read_digests(table(tmp_path, "x,y\n1,2\n1,\n1,a\n1,b\n"), ["x", "y"])
-    assert mixed[0].tobytes() == clean.tobytes()
-    assert len({row.tobytes() for row in mixed}) == 4
+    clean = table(tmp_path, "x;y;z;row\n1;2,5;;7\n")
+    mixed = table(tmp_path, "row;Z;x;y\n0;;1.0;2,5\n1;;1;\n2;;1;a\n3;0;1;a\n4;1;0;a\n")
+    (alone,), digests = (row_digests(read, read.types) for read in (clean, mixed))
+    assert digests[0] == alone
+    assert len(set(digests)) == 5
+
+
+def test_oddities_that_are_data(tmp_path):
+    assert len(table(tmp_path, "id,x,\na,red,u\nb,blue,v\nc,red,w\n")) == 3
+    assert features(table(tmp_path, "x\n[1]\nfoo\nfoo\nfoo\n")).categorical == ["x"]
+    assert len(numbers(table(tmp_path, "x\n" + "1e-4\n" * 5 + "2e-4\n"))) == 6
+    assert len(features(table(tmp_path, "x,y,c\n" + "1,2,red\n" * 5 + ",,red\n")).values) == 6
+    shown = table(tmp_path, "x;note\n1,5;up\nNA;up\n")
+    assert choose_features(shown, shown=["X", "note"]).columns == ["x"]
 
 
 def test_empty_rows_within_the_data_are_counted(tmp_path):

@@ -38,7 +38,7 @@ def test_each_format_keeps_ids_labels_and_the_inputs_columns(tmp_path, name, lab
     assert [*read.types] == ["id", "label", "origin", "input_input_Label", "input_label", "x"]
     assert (read.ids("id"), read.texts("x")) == (["007", "NA"], ["1.50", ""])
     assert read.labels("label") == (["7", None] if 7 in labels and "csv" in name else labels)
-    check_destination(tmp_path / name, "label")
+    check_destination(tmp_path / name)
 
 
 @pytest.mark.parametrize(
@@ -47,4 +47,4 @@ def test_each_format_keeps_ids_labels_and_the_inputs_columns(tmp_path, name, lab
 def test_true_labels_are_not_overwritten(tmp_path, name, text):
     (tmp_path / name).write_text(text)
     with pytest.raises(InvalidInput, match="would overwrite"):
-        check_destination(tmp_path / name, "topic")
+        check_destination(tmp_path / name)

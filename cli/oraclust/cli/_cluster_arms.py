@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from oraclust.errors import AssumptionViolated, BudgetExhausted, OraclustError, SourceFailed
+from oraclust.errors import OraclustError
 
 from ._connecting import buyer
+from ._ending import is_deliverable, outcome
 from ._options import (
     ConfigOption,
     JsonOption,
@@ -65,24 +66,23 @@ def cluster_arms(
 
     from ._naming import run_name
 
-    options, error = ArmOptions(k, sigma, confidence, method, min_gap, min_group), None
+    options = ArmOptions(k, sigma, confidence, method, min_gap, min_group)
     with buyer(server, config, ledger) as client, progress_bar() as on_progress:
         described, arms = client.source(source), client.arms(source)
         if estimate is not None:
             _print_estimate(described, len(arms), options, estimate, as_json)
             return
         if output:
-            check_destination(output, described.id_column or "id")
+            check_destination(output)
         name = run or run_name(described, options, seed, arms)
         opened = client.open_run(name, source=source, max_queries=max_queries, max_cost=max_cost)
-        try:
-            result = opened.cluster_arms(**vars(options), seed=seed, on_progress=on_progress)
-        except (BudgetExhausted, AssumptionViolated, SourceFailed) as early:
-            result, error = early.partial, early
+        result, error = outcome(
+            lambda: opened.cluster_arms(**vars(options), seed=seed, on_progress=on_progress)
+        )
         currency = opened.usage().currency
 
     witness = [arms[row] for row in getattr(error, "witness", [])]
-    if written := output if isinstance(error, BudgetExhausted | None) else None:
+    if written := output if is_deliverable(error) else None:
         write_labels(written, arms, result.labels.tolist(), result.origin.tolist())
     if as_json:
         print(json.dumps(_document(name, result, written, error, witness), default=str))

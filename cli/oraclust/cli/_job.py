@@ -1,6 +1,6 @@
 """`oraclust recover`: its work."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -9,18 +9,15 @@ from typing import TYPE_CHECKING
 
 from oraclust.client import Client, SourceInfo
 from oraclust.errors import (
-    AssumptionViolated,
-    BudgetExhausted,
     InvalidInput,
-    OraclustError,
-    SourceFailed,
 )
-from oraclust.recovery import Label, OnProgress, Result
+from oraclust.recovery import Label, Result
 from oraclust.tables import Table, check_destination, read_table, write_labels
 
 from . import _points
 from ._arguments import Arguments
 from ._connecting import DEFAULT_LEDGER, buyer, embedded
+from ._ending import is_deliverable, outcome
 from ._naming import run_name
 from ._options import listed
 from ._progress import progress_bar
@@ -42,7 +39,7 @@ def carry_out(given: Arguments) -> None:
             if source.dimension:
                 raise InvalidInput(f"the source {source.name!r} has arms: use cluster-arms")
             if given.output:
-                check_destination(given.output, source.label_column or "label")
+                check_destination(given.output)
             points, left_out = _choose_points(given, client, source, table)
             name = given.run or run_name(source, options, given.seed, points.ids, points.values)
             run = client.open_run(
@@ -57,11 +54,10 @@ def carry_out(given: Arguments) -> None:
                 interview = Interview(client, keyboard, source.name, name)
                 interview.redo(listed(given.redo))
                 recover = partial(interview.conduct, recover)
-            result, error = _outcome(recover, on_progress)
+            result, error = outcome(partial(recover, on_progress=on_progress))
             currency = "" if given.label_column else client.usage(name).currency
 
-    deliverable = isinstance(error, BudgetExhausted | None)
-    output, page = (given.output, given.report) if deliverable else (None, None)
+    output, page = (given.output, given.report) if is_deliverable(error) else (None, None)
     if output:
         beside = table if given.keep_columns else None
         write_labels(output, points.ids, result.labels.tolist(), result.origin.tolist(), beside)
@@ -112,23 +108,13 @@ def _choose_points(
         return _points.Chosen(_points.from_source(client, source, listed(given.features)), {})
     id_column = given.id_column or _points.id_column_of(table, source)
     own = given.label_column is not None or (given.interactive and not given.items)
-    text = [name for name in listed(given.show) if table.find(name) and table.has_text(name)]
-    besides = [source.id_column, source.label_column, *([] if given.features else text)]
-    chosen = _points.from_table(table, id_column, besides, listed(given.features))
+    besides = [source.id_column, source.label_column]
+    chosen = _points.from_table(
+        table, id_column, besides, listed(given.features), listed(given.show)
+    )
     if id_column is None and not own:
         _points.check_row_for_row(client, source, chosen.points, table)
     return chosen
-
-
-def _outcome(
-    recover: Callable[..., Result], on_progress: OnProgress
-) -> tuple[Result, OraclustError | None]:
-    try:
-        return recover(on_progress=on_progress), None
-    except (BudgetExhausted, AssumptionViolated, SourceFailed) as error:
-        if error.partial is None:
-            raise
-        return error.partial, error
 
 
 def _truth(given: Arguments, table: Table | None, result: Result) -> list[Label | None] | None:

@@ -1,5 +1,6 @@
 """Chooses the ids and the features for a recovery."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.typing import NDArray
 
 from oraclust.client import Client, Points, SourceInfo
 from oraclust.errors import InvalidInput
-from oraclust.tables import Table, choose_features, read_features
+from oraclust.tables import Table, choose_features, named, read_features
 
 _NAMES_SHOWN = 8
 
@@ -24,22 +25,25 @@ def from_source(client: Client, source: SourceInfo, names: list[str]) -> Points:
     points = client.points(source.name)
     if not names:
         return points
-    positions = {name.strip().casefold(): at for at, name in enumerate(points.features)}
-    if missing := [name for name in names if name.casefold() not in positions]:
+    if missing := [name for name in names if not named(points.features, name)]:
         raise InvalidInput(
             f"the source has no feature {missing[0]!r}, only {points.features!r:.300}"
         )
-    wanted = [positions[name.casefold()] for name in names]
-    features = [points.features[at] for at in wanted]
+    features = [feature for name in names for feature in named(points.features, name)]
+    wanted = list(map(points.features.index, features))
     categorical = [name for name in points.categorical if name in features]
     return Points(points.ids, features, points.values[:, wanted], categorical)
 
 
 def from_table(
-    table: Table, id_column: str | None, besides: list[str | None], names: list[str]
+    table: Table,
+    id_column: str | None,
+    besides: list[str | None],
+    names: list[str],
+    shown: Sequence[str] = (),
 ) -> Chosen:
     """Return a file's points. Its id column and the columns `besides` are never features."""
-    columns, counters = choose_features(table, names, [id_column, *besides])
+    columns, counters = choose_features(table, names, [id_column, *besides], shown)
     features, values, categorical, text = read_features(table, columns)
     left_out = dict.fromkeys(counters, "numbers the rows") | dict.fromkeys(text, "is free text")
     return Chosen(Points(table.ids(id_column), features, values, categorical), left_out)

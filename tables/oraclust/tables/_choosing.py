@@ -1,13 +1,14 @@
 """Decides which of a table's columns are meant as features."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from oraclust.errors import InvalidInput
 
+from ._numbers import read_numbers
 from ._sql import quoted
 from ._table import Table
 
@@ -26,30 +27,42 @@ class Choice(NamedTuple):
 
 
 def choose_features(
-    table: Table, names: Sequence[str] | None = None, besides: Sequence[str | None] = ()
+    table: Table,
+    names: Sequence[str] | None = None,
+    besides: Sequence[str | None] = (),
+    shown: Sequence[str] = (),
 ) -> Choice:
     """Return the columns that `names` lists, or by default all that may be features.
 
     Args:
         names: A matrix's name stands for all its columns.
         besides: The columns of ids and labels, which are never features.
+        shown: Columns that a labeller sees. Those with text are features only by name.
     """
     reserved = {table.find(name) for name in besides if name}
     if names:
-        columns = [column for name in names for column in _named(table, name)]
+        columns = [
+            column for name in names for column in named(table.types, name) or [table.column(name)]
+        ]
         if barred := [column for column in columns if column in reserved]:
             raise InvalidInput(f"the column {barred[0]!r} holds ids or labels, so it is no feature")
         return Choice(columns, [])
-    reserved |= {table.find("id"), table.find("label")}
+    seen = [column for name in shown if (column := table.find(name))]
+    reserved |= {table.find("id"), table.find("label"), *seen - read_numbers(table, seen).keys()}
     columns = [column for column in table.types if column not in reserved]
-    counters = _counters(table, columns) if columns else []
+    counters = _counters(table, columns)
     return Choice([column for column in columns if column not in counters], counters)
 
 
-def _named(table: Table, name: str) -> list[str]:
-    prefix = f"{name.strip().casefold()}["
-    parts = [column for column in table.types if column.casefold().startswith(prefix)]
-    return parts if parts and not table.find(name) else [table.column(name)]
+def named(columns: Iterable[str], name: str) -> list[str]:
+    """Return the column of that name, or those of the matrix of that name."""
+    folded = name.strip().casefold()
+    return [c for c in columns if folded in (key := c.strip().casefold(), key.rpartition("[")[0])]
+
+
+def is_index(column: str) -> bool:
+    """Return whether a column has a name that is given to row numbers."""
+    return bool(_INDEX_NAME.fullmatch(column.strip()))
 
 
 def _counters(table: Table, columns: list[str]) -> list[str]:
@@ -68,6 +81,6 @@ def _counters(table: Table, columns: list[str]) -> list[str]:
     suspects = list(whole_and_distinct(columns, f"LIMIT {_FIRST_ROWS}"))
     return [
         column
-        for column, span in (whole_and_distinct(suspects) if suspects else {}).items()
-        if _INDEX_NAME.fullmatch(column.strip()) or span + 1 == len(table) >= _SHORTEST_COUNT
+        for column, span in whole_and_distinct(suspects).items()
+        if is_index(column) or span + 1 == len(table) >= _SHORTEST_COUNT
     ]

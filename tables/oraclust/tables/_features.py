@@ -7,10 +7,11 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 import numpy as np
+from numpy.typing import NDArray
 
 from oraclust.errors import InvalidInput
 
-from ._numbers import Floats, present, read_numbers
+from ._numbers import Floats, is_no_number, present, read_numbers
 from ._sql import as_text, quoted
 from ._table import Table
 
@@ -52,7 +53,7 @@ def read_features(table: Table, columns: Sequence[str]) -> Matrix:
     if np.isinf(values).any():
         row, at = map(int, np.argwhere(np.isinf(values))[0])
         raise table.fault(row, names[at], "the number is infinite")
-    _refuse_a_footer(table, values[:, ~np.isin(names, categorical)] if categorical else values)
+    _refuse_a_footer(table, values, ~np.isin(names, categorical))
     return Matrix(names, values, categorical, left_out)
 
 
@@ -66,30 +67,15 @@ def read_finite(table: Table, columns: Sequence[str]) -> Floats:
     return values
 
 
-def read_digests(table: Table, columns: Sequence[str]) -> Floats:
-    """Return each row's numbers, and digests of its other cells. No other row changes them."""
-    try:
-        blocks = _numeric(table, columns)
-    except InvalidInput:
-        blocks = dict.fromkeys(columns)
-    digest = "coalesce(TRY_CAST({0} AS DOUBLE), md5_number_lower({0})::DOUBLE, 'nan')"
-    filled = [
-        table.arrays([digest.format(present(column))])[0] if block is None else block
-        for column, block in blocks.items()
-    ]
-    filled = [block for block in filled if not np.isnan(block).all()]
-    return np.column_stack(filled) if filled else np.empty((len(table), 0))
-
-
 def _numeric(table: Table, columns: Sequence[str]) -> dict[str, Floats | None]:
     """Return each column's numbers, or `None` if it has text."""
-    lists = {c: vectors for c in columns if (vectors := _vectors(table, c)) is not None}
+    lists = {c: vectors for c in columns if (vectors := read_vectors(table, c)) is not None}
     others = [column for column in columns if column not in lists]
-    blocks = lists | (read_numbers(table, others) if others else {})
+    blocks = lists | read_numbers(table, others)
     return {column: blocks.get(column) for column in columns}
 
 
-def _vectors(table: Table, column: str) -> Floats | None:
+def read_vectors(table: Table, column: str) -> Floats | None:
     """Return a column of lists as a matrix. In text, a list is written as [1, 2]."""
     kind = table.types[column]
     if not (kind.endswith("]") or kind == "VARCHAR"):
@@ -100,6 +86,8 @@ def _vectors(table: Table, column: str) -> Floats | None:
     if not (width := int(first[0].sum())):
         return None
     (lengths,) = table.arrays([f"coalesce(len({lists}), 0)"])
+    if kind == "VARCHAR" and 2 * np.count_nonzero(lengths) <= len(lengths):
+        return None
     for row in np.flatnonzero(lengths != width)[:1].tolist():
         raise table.fault(row, column, f"the cell has {lengths[row]} numbers, and others {width}")
     return np.ma.filled(table.arrays([f"unnest({lists})"])[0], np.nan).reshape(-1, width)
@@ -112,7 +100,8 @@ def _categories(table: Table, column: str) -> Floats | None:
     words = [cell for cell in counts if not _LIKE_A_NUMBER.fullmatch(cell)]
     text, few = sum(counts[word] for word in words), len(counts) <= _FEW_LEVELS
     if 2 * text <= filled and not (few and text >= max(3, _RARE_TEXT * filled)):
-        odd = next(cell for cell in [*words, *counts] if not _is_number(cell))
+        strays = table.values(f"CASE WHEN {is_no_number(column)} THEN {present(column)} END")
+        odd = next(filter(None, [*words, *strays]))
         problem = f"{odd!r:.80} is not a plain number, in a column of numbers. {_ADVICE}"
         raise table.fault(cells.index(odd), column, problem)
     if 2 * len(counts) > filled and not (few and len(counts) < filled):
@@ -123,25 +112,21 @@ def _categories(table: Table, column: str) -> Floats | None:
     return np.array([codes.get(cell, np.nan) for cell in cells], dtype=np.float32)
 
 
-def _is_number(cell: str) -> bool:
-    try:
-        float(cell)
-    except ValueError:
-        return False
-    return True
-
-
-def _refuse_a_footer(table: Table, numbers: Floats) -> None:
+def _refuse_a_footer(table: Table, values: Floats, numeric: NDArray[np.bool_]) -> None:
     """A last row of totals, or of a note alone, would be labelled as if it were a point."""
-    last, rest = numbers[-1], numbers[:-1]
-    if len(rest) < _SHORTEST_SUM or not last.size:
+    last, rest = values[-1], values[:-1]
+    if len(rest) < _SHORTEST_SUM:
         return
-    if (missing := np.isnan(last)).all():
-        footer = last.size > 1 and not np.isnan(rest).all(axis=1).any()
+    if not (filled := numeric & ~np.isnan(last)).any():
+        # A note may be in a column of categories, but is not one that other rows have.
+        footer = numeric.sum() > 1 and not (
+            (rest == last).any() or np.isnan(rest).all(axis=1).any()
+        )
     else:
-        at = np.nanargmax(np.abs(last))
+        at = np.argmax(np.where(filled, np.abs(last), -1))
+        slack = min(0.005, 0.001 * abs(last[at]))  # for totals that were rounded
         footer = not (np.abs(rest[:, at]) >= abs(last[at])).any() and np.allclose(
-            np.nansum(rest[:, ~missing], axis=0, dtype=np.float64), last[~missing], 1e-4, 0.005
+            np.nansum(rest[:, filled], axis=0, dtype=np.float64), last[filled], 1e-4, slack
         )
     if footer:
         raise InvalidInput(

@@ -31,7 +31,7 @@ def read_numbers(table: Table, columns: list[str]) -> dict[str, Floats]:
         column
         for column, values in numbers.items()
         if np.isnan(values).any()
-        and table.values(f"bool_or({present(column)} IS NOT NULL AND {_is_no_number(column)})")[0]
+        and table.values(f"bool_or({present(column)} IS NOT NULL AND {is_no_number(column)})")[0]
     ]
     for column in unread:
         del numbers[column]
@@ -40,7 +40,8 @@ def read_numbers(table: Table, columns: list[str]) -> dict[str, Floats]:
     return numbers
 
 
-def _is_no_number(column: str) -> str:
+def is_no_number(column: str) -> str:
+    """Return whether DuckDB fails to read a cell as a number."""
     return f"TRY_CAST({quoted(column)} AS DOUBLE) IS NULL"
 
 
@@ -69,9 +70,10 @@ def _localised(table: Table, columns: list[str]) -> dict[str, Floats]:
 
 def _marks(table: Table, column: str) -> str:
     """Return the decimal marks, of point and comma, with which all of a column's cells fit."""
+    wholes = {mark: rf"\d+|[1-9]\d?\d?([{_groupers(mark)}]\d\d\d)+" for mark in ".,"}
     patterns = {
-        mark: rf"[-+−]?(\d+|[1-9]\d?\d?([{_groupers(mark)}]\d\d\d)+)([{mark}]\d+)?([eE][-+]?\d+)?"
-        for mark in ".,"
+        mark: rf"[-+−]?(({whole})([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?"
+        for mark, whole in wholes.items()
     }
     fits = table.arrays(
         [

@@ -91,15 +91,10 @@ class Table:
         """Return a column as it should be shown."""
         return self.values(f"coalesce({as_text(self.column(name))}, '')")
 
-    def has_text(self, name: str) -> bool:
-        """Return whether some cell of a column is neither empty nor a number."""
-        cell = as_text(self.column(name))
-        return bool(
-            self.values(f"bool_or({cell} IS NOT NULL AND TRY_CAST({cell} AS DOUBLE) IS NULL)")[0]
-        )
-
     def arrays(self, expressions: Sequence[str], clause: str = "") -> list[NDArray[Any]]:
         """Return what each expression selects from the cells. NULL is masked."""
+        if not expressions:
+            return []
         listed = ", ".join(f"{expression} AS c{at}" for at, expression in enumerate(expressions))
         fetched = self.database.execute(f"SELECT {listed} FROM cells {clause}").fetchnumpy()
         return list(fetched.values())

@@ -77,7 +77,9 @@ def _layout(name: str, head: list[str], separators: str) -> _Layout:
         lines = rows(",")
     extents = [_extent(line.header) for line in lines]
     width = median_high([extent for extent in extents if extent > 1] or [1])
-    title = next(at for at, extent in enumerate(extents) if extent >= width)
+    title = next(  # the header's last names may be blank
+        at for at, line in enumerate(lines) if len(line.header) >= width < 2 * extents[at]
+    )
     if _is_data(lines[title].header, below_title=title > 0):
         raise InvalidInput(
             f"{name}, line {lines[title].lines}: the table starts with numbers. The line above "

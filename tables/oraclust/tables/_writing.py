@@ -20,19 +20,19 @@ _ROWS_AT_ONCE = 20_000
 _FORMATS = {".csv": "csv", ".parquet": "parquet", ".jsonl": "json"}
 
 
-def check_destination(path: Path, label_column: str | None) -> None:
-    """Raise `InvalidInput` unless `write_labels` could write `path` and destroy no true labels.
+def check_destination(path: Path) -> None:
+    """Raise `InvalidInput` unless `write_labels` could write `path` and destroy no other table.
 
-    A file with the oracle's `label_column` may be the very one that the oracle reads.
+    That might be the very one that the oracle reads.
     """
     check_writable(path, list(_FORMATS))
     old = None
     with suppress(InvalidInput):
         old = read_table(path)
-    if old and label_column and old.find(label_column) and [*old.types][:3] != _HEADER:
+    if old and [*old.types][:3] != _HEADER:
         raise InvalidInput(
-            f"the output would overwrite {path}, which has a column {label_column!r} and is no "
-            "earlier output. Choose another name, or delete that file."
+            f"the output would overwrite {path}, which is a table and no earlier output. Choose "
+            "another name, or delete that file."
         )
 
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from typing import Literal, Self
 
 import numpy as np
@@ -65,7 +66,9 @@ class HullMargin(Assumption):
     def strategy(self, problem: Problem) -> Strategy:
         if self.method == "auto":
             return _HullStrategy(problem, self.gamma)
-        from ._cheatrec import CheatRec  # only it needs cvxopt
+        if not find_spec("cvxopt"):
+            raise InvalidInput("method='cheatrec' needs the package cvxopt: install it")
+        from ._cheatrec import CheatRec
 
         return CheatRec(problem, self.gamma, self.sample_size)
 

@@ -29,32 +29,43 @@ class Encoding:
         self._axes = _leading_axes(features) if features.sparse else None
         self._numeric = [at for at in range(len(self._names)) if at not in self._categories]
         self._levels = {at: _common(features, at) for at in self._categories}
-        self._medians: dict[int, float] = {}
-        spreads: list[float] = []
+        medians, spreads, self._gappy = np.zeros(len(self._names)), list[float](), []
         for at in [] if features.sparse else self._numeric:
             present = np.extract(~np.isnan(column := features.values[:, at]), column)
             if len(present) < len(column):
-                self._medians[at] = float(np.median(present / 2)) * 2 if present.size else 0
-            if present.size:
-                spreads.append(np.ptp(np.quantile(present[:_SAMPLE] / 2, [0.1, 0.9])))
+                self._gappy.append(at)
+            if present.size:  # halved, so that nothing overflows
+                halves = present[:: 1 + len(present) // _SAMPLE] / 2
+                low, medians[at], high = np.quantile(halves, [0.1, 0.5, 0.9])
+                spreads.append(high - low)
+        self._medians = 2 * medians[self._numeric]
         self._height = float(np.median([spread for spread in spreads if spread] or [1]))
         if not (self._numeric or any(map(len, self._levels.values()))):
             raise InvalidInput("X has only free text. Embed it, and pass the vectors.")
 
     def __call__(self, X: Any) -> NDArray[np.floating[Any]]:
         features = as_features(X, [self._names[at] for at in self._categories])
-        if len(features.names) != len(self._names) or {*features.categories} != {*self._categories}:
+        if not self._fits(features):
             raise InvalidInput("X must have the columns that the recovery had, of the same kinds")
         if self._axes is not None:
             return np.asarray(features.values @ self._axes)
         values = features.values.toarray() if features.sparse else features.values
         numbers = values[:, self._numeric]
-        flags = [np.isnan(values[:, [at]]) for at in self._medians]
-        for at, median in self._medians.items():
-            np.nan_to_num(numbers[:, self._numeric.index(at)], copy=False, nan=median)
+        np.copyto(numbers, self._medians, where=np.isnan(numbers))
+        flags = [np.isnan(values[:, self._gappy])]
         flags += [values[:, [at]] == self._codes(at, features) for at in self._levels]
         height = values.dtype.type(self._height)
         return np.column_stack([numbers, *(height * flag for flag in flags)])
+
+    def _fits(self, features: Features) -> bool:
+        """Columns may go by position alone, but named categories cannot meet unnamed ones."""
+        if features.categories.keys() != self._categories.keys() or any(
+            names and not self._categories[at] for at, names in features.categories.items()
+        ):
+            return False
+        ours, theirs = list(self._names), list(features.names)
+        unnamed = [*range(len(ours))]
+        return theirs == ours or (len(theirs) == len(ours) and unnamed in (theirs, ours))
 
     def _codes(self, at: int, features: Features) -> NDArray[np.intp]:
         """Return the numbers that `features` gives to a column's common categories."""

@@ -1,21 +1,19 @@
 """The `file` source: a table that already has the labels."""
 
-import asyncio
 from collections.abc import Mapping, Sequence
 from hashlib import blake2b, sha256
 from pathlib import Path
 
-import numpy as np
 from pydantic_core import to_json
 
 from oraclust.errors import InvalidInput
-from oraclust.tables import Table, choose_features, read_digests, read_table
+from oraclust.tables import Table, choose_features, read_table, row_digests
 from oraclust.wire import MAX_LABEL_BYTES, Question, Value, items_of
 
 from ._reports import Answer
 from ._rows import RowSource
 from ._settings import SourceSettings
-from ._source import Points, Source
+from ._source import Source
 
 
 class FileSettings(SourceSettings):
@@ -55,18 +53,14 @@ class FileSource(RowSource):
         if id_column is not None and table.column(id_column) == table.column(label_column):
             raise InvalidInput(f"the column {label_column!r} cannot be both the id and the label")
         self._labels = table.labels(label_column)
-        features = choose_features(table, features, [id_column, label_column]).columns
-        super().__init__(table, id_column, features)
+        columns, counters = choose_features(table, features, [id_column, label_column])
+        super().__init__(table, id_column, columns)
         if long := [x for x in set(self._labels) if len(str(x).encode()) > MAX_LABEL_BYTES]:
             raise InvalidInput(
                 f"{table.name}, row {self._labels.index(long[0])} (from 0): "
                 f"the label has more than {MAX_LABEL_BYTES} bytes"
             )
-        points = self._points
-        if isinstance(points, Points) and not (points.categorical or self.left_out):
-            self._cells = points.values
-        else:
-            self._cells = read_digests(table, features)
+        self._cells = row_digests(table, columns + counters)  # other rows decide which is which
         self.revision = self._fingerprint(self.ids)
 
     async def ask(self, questions: Mapping[str, Question]) -> dict[str, Answer]:
@@ -75,12 +69,9 @@ class FileSource(RowSource):
     async def contents(self, ids: Sequence[str]) -> list[str]:
         cells, labels = self._cells, self._labels
         return [
-            blake2b(cells[row].tobytes() + repr(labels[row]).encode(), digest_size=8).hexdigest()
+            blake2b(f"{cells[row]} {labels[row]!r}".encode(), digest_size=8).hexdigest()
             for row in self.rows(ids)
         ]
-
-    async def fingerprint(self, ids: Sequence[str]) -> str:
-        return self.revision if ids == self.ids else await asyncio.to_thread(self._fingerprint, ids)
 
     def _answer(self, question: Question) -> Value:
         if isinstance(question, str):
@@ -92,6 +83,6 @@ class FileSource(RowSource):
         cells, labels = self._cells, self._labels
         if ids is not self.ids:
             cells, labels = cells[rows := self.rows(ids)], [labels[row] for row in rows]
-        digest = sha256(np.ascontiguousarray(cells).data)
+        digest = sha256(cells.astype("<u8").data)
         digest.update(to_json([ids, labels]))
         return digest.hexdigest()

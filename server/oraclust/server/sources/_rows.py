@@ -1,5 +1,7 @@
 """What the sources that are built on a file of items have in common."""
 
+import asyncio
+from abc import abstractmethod
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
@@ -21,9 +23,8 @@ class RowSource(Source):
         self._name = Path(table.name).name
         self._row = dict(zip(self.ids, count())).__getitem__ if id_column else self._numbered_row
         self._points: Points | InvalidInput
-        self.left_out: list[str] = []
         try:
-            names, values, categorical, self.left_out = read_features(table, features)
+            names, values, categorical, _ = read_features(table, features)
             self._points = Points(self.ids, names, values, categorical)
         except (
             InvalidInput
@@ -34,6 +35,13 @@ class RowSource(Source):
         if isinstance(self._points, InvalidInput):
             raise InvalidInput(f"the source cannot supply points: {self._points}")
         return self._points
+
+    async def fingerprint(self, ids: Sequence[str]) -> str:
+        return self.revision if ids == self.ids else await asyncio.to_thread(self._fingerprint, ids)
+
+    @abstractmethod
+    def _fingerprint(self, ids: Sequence[str]) -> str:
+        """Return one digest of these items. That of all is the `revision`."""
 
     def rows(self, ids: Sequence[str]) -> list[int]:
         """Return each item's row, or raise `InvalidInput`."""

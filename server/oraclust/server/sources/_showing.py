@@ -1,6 +1,5 @@
 """What the sources that show items to a labeller have in common. Only `show` columns leave."""
 
-import asyncio
 import json
 from collections.abc import Sequence
 from hashlib import blake2b, sha256
@@ -60,8 +59,9 @@ class ShowingSource(RowSource):
     ) -> None:
         self._cells = {name: table.texts(name) for name in show}
         self._columns = [self._cells[name] for name in sorted(show, key=str.casefold)]
-        besides = [id_column, *([] if features else filter(table.has_text, show))]
-        super().__init__(table, id_column, choose_features(table, features, besides).columns)
+        super().__init__(
+            table, id_column, choose_features(table, features, [id_column], show).columns
+        )
         if features and isinstance(self._points, InvalidInput):
             raise self._points
         names = sorted(name.casefold() for name in show)
@@ -81,9 +81,6 @@ class ShowingSource(RowSource):
             ).hexdigest()
             for row in self.rows(ids)
         ]
-
-    async def fingerprint(self, ids: Sequence[str]) -> str:
-        return self.revision if ids == self.ids else await asyncio.to_thread(self._fingerprint, ids)
 
     def _fingerprint(self, ids: Sequence[str]) -> str:
         rows, digest = self.rows(ids), sha256(json.dumps(ids).encode())
