@@ -10,6 +10,7 @@ from . import (
     arms,
     certified,
     commands,
+    files,
     fooling,
     hull,
     large_ledger,
@@ -34,6 +35,7 @@ SUITES = {
     "large-ledger": large_ledger.figures,
     "sources": sources.figures,
     "commands": commands.figures,
+    "files": files.figures,
 }
 
 

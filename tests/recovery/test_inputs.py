@@ -79,6 +79,16 @@ def test_ids_in_a_frame_are_not_passed_over_in_silence():
             recover(pd.DataFrame({"id": list(ids), **COLUMNS}), pytest.fail, max_queries=0)
 
 
+def test_a_frames_index_and_names_carry_over():
+    X, truth = datasets.ellipsoids(300, seed=0)
+    table = pd.DataFrame(X, columns=["a", "b"], index=range(300, 0, -1))
+    result = recover(table, truth.take, assume=HullMargin(0.2))
+    assert (table.join(result.to_frame()).label == truth).all()
+    assert (result.classifier().predict(table) == truth).all()
+    with pytest.raises(InvalidInput, match="must have the columns"):
+        result.classifier().predict(table[["b", "a"]])
+
+
 def test_a_result_shows_itself_and_its_doubts_mark_its_errors():
     X = RNG.normal(size=(1500, 2))
     names = np.where(X[:, 0] > 0, "<b>", "a&b")

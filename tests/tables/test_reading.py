@@ -43,6 +43,13 @@ def features(read):
         (f"Parts, by size\n\n{CLEAN}", "t.csv"),
         (f'"Parts\nby size",,,\n,,,\n{CLEAN}', "t.csv"),
         ("sep=;\nid;x;y;label\n007;1,5;2;NA\n1.50;-300;4;\n", "t.csv"),
+        (
+            gzip.compress(
+                b'{"id":"007","x":1.5,"y":2,"label":"NA"}\n{"id":"1.50","x":-300,"y":4}', mtime=0
+            ),
+            "t.jsonl.gz",
+        ),
+        (CLEAN.replace("x,y", "2019,2020"), "t.csv"),
         (CLEAN.replace("1.5,", '"1,5",'), "t.csv"),
         ('{"id":"007","x":1.5,"y":2,"label":"NA"}\n\n{"y":4,"id":"1.50","x":-3e2}', "t.jsonl"),
         ('id,v,label\n007,"[1.5, 2]",NA\n1.50,"[-3e2,4]",\n', "t.csv"),
@@ -69,6 +76,12 @@ def test_ordinary_forms_read_alike(tmp_path, text, name):
         ("x,y\n1,2%\n1,3%\n", "row 0 .* column 'y': '2%'"),
         ("x\n1\n\uff12\n3\n", "row 1 .* not a plain number"),
         ("x;y;z\n1,5;1.125;.5\n", "'1.125' may have three decimals"),
+        ('x\tnote\n1\t"open\n2\tplain\n3\tpipe 12"\n', "quote that runs over"),
+        ("5.1,3.5,setosa\n4.9,3.0,setosa\n", "starts with numbers"),
+        ("x;y\n950;1\n1.200;1\n", "'1.200' may have three decimals"),
+        ("x,y\n" + "1,2\n1,3\n2,3\nx,y\n" * 4, "only one line of names"),
+        ("id,x\n" + "a,1\n" * 5 + "Average,1\n", "last row"),
+        ("e\n[0.1 0.2]\n[0.3 0.4]\n", "'e' is free text"),
         ("x,y\n1,a\n2,a\n", "text in the column 'y'"),
         ("x;y\n1,500;2\n", "'1,500' may have three decimals"),
         ("x,y\n" + "1,2\n" * 5 + "5,10\n", "last row .* totals"),
@@ -197,8 +210,8 @@ def test_a_column_of_ids_is_not_passed_over(tmp_path):
 
 
 def test_a_rows_digest_depends_on_that_row_alone(tmp_path):
-    clean = table(tmp_path, "x;y;z;row\n1;2,5;;7\n")
-    mixed = table(tmp_path, "row;Z;x;y\n0;;1.0;2,5\n1;;1;\n2;;1;a\n3;0;1;a\n4;1;0;a\n")
+    clean = table(tmp_path, "x;y;row\n1;2,5;7\n")
+    mixed = table(tmp_path, "row;Z;x;y\n0;;1.0;2,5\n1;;1;\n2;;1;a\n3;0;1;a\n4;1;1;a\n")
     (alone,), digests = (row_digests(read, read.types) for read in (clean, mixed))
     assert digests[0] == alone
     assert len(set(digests)) == 5

@@ -42,7 +42,13 @@ def test_each_format_keeps_ids_labels_and_the_inputs_columns(tmp_path, name, lab
 
 
 @pytest.mark.parametrize(
-    ("name", "text"), [("t.csv", "Title\nx,Topic\n1,a\n"), ("t.jsonl", '{"topic": "a"}')]
+    ("name", "text"),
+    [
+        ("t.csv", "Title\nx,Topic\n1,a\n"),
+        ("t.csv", "x,y\n1,2\n3\n"),
+        ("t.csv", "id,label,origin\n1,wine,Spain\n"),
+        ("t.jsonl", '{"topic": "a"}'),
+    ],
 )
 def test_true_labels_are_not_overwritten(tmp_path, name, text):
     (tmp_path / name).write_text(text)

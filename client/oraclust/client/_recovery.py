@@ -10,6 +10,7 @@ import numpy as np
 
 from oraclust.errors import BudgetExhausted, InvalidInput, OraclustError, Unavailable
 from oraclust.recovery import (
+    Axes,
     Known,
     Label,
     Labels,
@@ -63,15 +64,17 @@ async def recover(
     compute = core.connection.compute
     remote = _Remote(core, run, source, await compute(Inputs.checked, X, ids, options, known, seed))
     machine, recorded = await remote.start()
+    if (axes := Axes.of(X)).rows is None:
+        axes = axes._replace(rows=remote.pinning.ids)
     try:
         for number, requests in recorded.items():
             await remote.replay(machine, number, requests)
         await remote.allow(machine)
         result = await drive_async(machine, partial(remote.ask, machine), on_progress, compute)
         await remote.pinning.finish(result)
-        return await remote.pinning.billed(result)
+        return await remote.pinning.billed(replace(result, axes=axes))
     except OraclustError as error:
-        error.partial = await compute(machine.result)
+        error.partial = replace(await compute(machine.result), axes=axes)
         if isinstance(error, BudgetExhausted) and error.partial.guarantee.max_error is not None:
             await remote.pinning.finish(
                 error.partial

@@ -24,7 +24,7 @@ from ._machine import Recovery
 from ._margins import ClusterMargins, Margin, measure_margins
 from ._metric import MetricMargin
 from ._options import Options, required_count, whole_number
-from ._points import as_points
+from ._points import Axes, as_points
 from ._questions import Labels, Pairs, Pulls, Questions, SameCluster
 from ._recover import recover
 from ._result import Explanation, Milestone, Origin, Progress, Result, Usage
@@ -38,6 +38,7 @@ __all__ = [
     "ArmOptions",
     "ArmResult",
     "Assumption",
+    "Axes",
     "Boxes",
     "Certificate",
     "ClusterMargins",

@@ -57,7 +57,7 @@ def as_features(X: Any, categorical: Collection[object] = ()) -> Features:
         return X
     if hasattr(X, "tocsr") and X.ndim == 2:
         return _sparse(X)
-    cells = X if hasattr(X, "columns") else _array(X)
+    cells = X if hasattr(X, "shape") and hasattr(X, "columns") else _array(X)
     _check_shape(cells.shape)
     if isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf" and not categorical:
         features = Features(_floats(cells, range(cells.shape[1])), range(cells.shape[1]))
@@ -110,8 +110,11 @@ def _sparse(X: Any) -> Features:
 def _by_column(table: Any, categorical: Collection[object]) -> Features:
     blocks, names, categories = [], list[object](), {}
     for name, cells, declared in _columns(table):
-        if cells.dtype == object and isinstance(cells[0], list | tuple | np.ndarray):
-            cells = _array(cells.tolist())
+        first = next((cell for cell in cells if not _is_missing(cell)), None)
+        if hasattr(first, "isoformat") or cells.dtype.kind in "cmMV":
+            raise InvalidInput(f"the column {name!r} of X has {first}: make real numbers of it")
+        if cells.dtype == object and isinstance(first, list | tuple | np.ndarray):
+            cells = _array([[np.nan] * len(first) if _is_missing(c) else c for c in cells])
         if cells.ndim == 2:
             names += (parts := [f"{name}[{at}]" for at in range(cells.shape[1])])
             blocks.append(_floats(cells, parts))
@@ -142,8 +145,6 @@ def _columns(table: Any) -> Iterator[tuple[object, NDArray[Any], bool]]:
 
 def _column(cells: NDArray[Any], name: object, coded: bool) -> tuple[Any, list[str] | None]:
     """Return a column's numbers; or else the numbers of its categories, and their names."""
-    if cells.dtype.kind in "cmMV":
-        raise _fault(cells[0], 0, name, "which is neither a real number nor text")
     if not coded:
         try:
             return _floats(cells[:, None], [name])[:, 0], None

@@ -25,6 +25,7 @@ from ._features import Features
 from ._guarantee import Guarantee
 from ._options import Options, whole_number
 from ._pairs import Verdicts
+from ._points import Axes
 from ._questions import Labels, Pairs, Questions
 from ._result import Milestone, Origin, Progress, Result, Usage
 from ._strategy import Assumption, Certificate, Contradiction, Problem
@@ -66,6 +67,7 @@ class Recovery:
         seed = whole_number("seed", seed)
         self._seed = secrets.randbits(63) if seed is None else seed
         self._points, self._encoding = _encoded(self._options.points(X))
+        self._axes = Axes.of(X)
         self._answers = Answers(len(self._points))
         known = read_known(known, len(self._points))
         in_hand = {key: label for key, label in known.items() if isinstance(key, int)}
@@ -166,6 +168,7 @@ class Recovery:
             doubts=np.where(answered == OPEN, self._course.doubts(clusters), 0),
             history=tuple(self._history),
             points=self._points,
+            axes=self._axes,
             _encoding=self._encoding,
             _model=options.model,
             _certificate=self._certificate,

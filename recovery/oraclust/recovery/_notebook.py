@@ -8,11 +8,12 @@ from typing import Any
 _LABELS_SHOWN = 12
 
 
-def frame(columns: Mapping[str, Any]) -> Any:
+def frame(columns: Mapping[str, Any], index: Any = None) -> Any:
     """Return a pandas data frame, whose `origin` is categorical text."""
     import pandas as pd  # not a dependency: whoever wants a frame has it
 
-    return pd.DataFrame({**columns, "origin": pd.Categorical(list(map(str, columns["origin"])))})
+    origins = pd.Categorical(list(map(str, columns["origin"])))
+    return pd.DataFrame({**columns, "origin": origins}, index=index)
 
 
 def summary(labels: Sequence[object], guarantee: object, queries: int, rounds: int) -> str:

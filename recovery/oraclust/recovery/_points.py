@@ -1,7 +1,7 @@
 """The points in the forms that assumptions take."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,27 @@ from oraclust.errors import InvalidInput
 from ._features import Features, as_features
 
 _MOST_DENSE_CELLS = 2**28
+
+
+class Axes(NamedTuple):
+    """The index and the columns' names of a data frame, where it has them."""
+
+    rows: Any = None
+    columns: list[object] | None = None
+
+    @classmethod
+    def of(cls, X: Any) -> "Axes":
+        """Return those of `X`, which may be anything."""
+        columns = list(X.columns) if hasattr(X, "shape") and hasattr(X, "columns") else None
+        return cls(X.index if hasattr(X, "iloc") else None, columns)
+
+    def points(self, X: Any) -> NDArray[np.floating[Any]]:
+        """Return later points, unless their columns have other names."""
+        if (columns := self.of(X).columns) not in (None, self.columns):
+            raise InvalidInput(
+                f"X must have the columns {self.columns!r:.200}, not {columns!r:.200}"
+            )
+        return as_points(X)
 
 
 def as_points(X: Any) -> NDArray[np.floating[Any]]:

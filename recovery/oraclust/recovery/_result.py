@@ -13,7 +13,7 @@ from oraclust.errors import InvalidInput
 
 from . import _notebook
 from ._guarantee import Guarantee
-from ._points import as_points
+from ._points import Axes, as_points
 from ._strategy import Certificate
 from ._types import Label
 
@@ -115,6 +115,7 @@ class Result:
             which no guarantee rests. It is 0 if asked or implied, and NaN if unasked and unknown.
         history: One for each round.
         points: The points as the algorithm saw them, with any categories and gaps encoded.
+        axes: The index and the columns of `X`, if it was a data frame.
     """
 
     labels: NDArray[Any] = field(repr=False)
@@ -126,13 +127,15 @@ class Result:
     doubts: NDArray[np.float64] = field(repr=False)
     history: tuple[Milestone, ...] = field(repr=False)
     points: NDArray[Any] = field(repr=False)
+    axes: Axes = field(repr=False)
     _encoding: Callable[[Any], Any] | None = field(repr=False)
     _model: Any = field(repr=False)
     _certificate: Callable[[int], Certificate] | None = field(repr=False)
 
     def to_frame(self) -> Any:
-        """Return a pandas data frame of label, origin and doubt, with a row for each point."""
-        return _notebook.frame({"label": self.labels, "origin": self.origin, "doubt": self.doubts})
+        """Return a pandas data frame of label, origin and doubt, on the index of `X`."""
+        columns = {"label": self.labels, "origin": self.origin, "doubt": self.doubts}
+        return _notebook.frame(columns, self.axes.rows)
 
     def _repr_html_(self) -> str:
         spent = self.usage.queries, self.usage.rounds
@@ -160,7 +163,8 @@ class Result:
         except InvalidInput:
             raise InvalidInput("a classifier needs points that are rows of numbers") from None
         fitted = fit_classifier(self._model, points, labels, asked[labelled], self.seed % 2**31)
-        return after(self._encoding, fitted) if self._encoding else fitted
+        encoding = self._encoding or (self.axes.points if self.axes.columns else None)
+        return after(encoding, fitted) if encoding else fitted
 
     def explain(self, row: int) -> Explanation:
         """Return why `row` has its label."""

@@ -41,7 +41,8 @@ def load_arrays(database: Database, path: Path) -> None:
             columns = _columns(f"{path}: the array {name!r}", values)
             cells |= {f"{name}[{at}]": column for at, column in enumerate(columns)}
         elif values.dtype.kind in "US":
-            cells[name] = values.astype(str).astype(object)
+            text = np.char.decode(values, "utf-8") if values.dtype.kind == "S" else values
+            cells[name] = text.astype(object)
         else:
             cells[name] = values.astype(values.dtype.newbyteorder("="))
     database.register("cells", cells)

@@ -20,15 +20,16 @@ _COLUMNS_AT_ONCE = 16
 
 
 def row_digests(table: Table, columns: Sequence[str]) -> NDArray[np.uint64]:
-    """Return 64 bits for each row. No other row changes them, nor does the order of the columns.
+    """Return 64 bits for each row, from its filled cells alone: not their columns' names or order.
 
     A column with an index's name is passed over, since it changes when other rows go.
     """
     digests = np.zeros(len(table), dtype=np.uint64)
-    for cells in _numbers(table, sorted(filterfalse(is_index, columns), key=str.casefold)):
-        digests ^= cells.astype(np.float64).view(np.uint64)
-        digests *= _MIXER
-        digests ^= digests >> np.uint64(32)
+    for cells in _numbers(table, list(filterfalse(is_index, columns))):
+        bits = cells.astype(np.float64).view(np.uint64) + _MIXER
+        for _ in range(2):
+            bits = (bits ^ bits >> np.uint64(32)) * _MIXER
+        digests += bits * ~np.isnan(cells)
     return digests
 
 
@@ -43,7 +44,7 @@ def _numbers(table: Table, columns: list[str]) -> Iterator[Floats]:
             ):
                 yield from lists.T
                 continue
-        digest = f"md5_number_lower(coalesce({as_text(column)}, ''))::DOUBLE"
+        digest = f"md5_number_lower({as_text(column)})::DOUBLE, 'nan'"
         casts.append(f"coalesce(TRY_CAST({quoted(column)} AS DOUBLE), {digest})")
     for at in range(0, len(casts), _COLUMNS_AT_ONCE):
         yield from table.arrays(casts[at : at + _COLUMNS_AT_ONCE])

@@ -19,6 +19,7 @@ _FEW_LEVELS = 32
 _SHORTEST_SUM = 5  # rows, below which the last could be their sum by chance
 _RARE_TEXT = 0.02  # less text than this among numbers is a slip, and no category like "4+"
 _LIKE_A_NUMBER = re.compile(r"[-+−($€£¥ ]*[\d.,]*\d[\d.,'’\s]*([eE][-+]?\d+)?[%$€£¥)\s-]*")
+_SUMMING = re.compile(r"(?i)((grand )?totals?|sum|average|mean):?|(source|notes?): .*")
 _ADVICE = "Name the columns to use with --features, or a source's features."
 
 
@@ -82,7 +83,10 @@ def read_vectors(table: Table, column: str) -> Floats | None:
         return None
     element = "FLOAT" if kind.startswith("FLOAT") else "DOUBLE"
     lists = f"TRY_CAST({quoted(column)} AS {element}[])"
-    first = table.arrays([f"coalesce(len({lists}), 0)"], f"WHERE {as_text(column)} <> '' LIMIT 1")
+    first = table.arrays(
+        [f"coalesce(len({lists}) * sign(list_count({lists})), 0)"],
+        f"WHERE {as_text(column)} <> '' LIMIT 1",
+    )
     if not (width := int(first[0].sum())):
         return None
     (lengths,) = table.arrays([f"coalesce(len({lists}), 0)"])
@@ -99,10 +103,16 @@ def _categories(table: Table, column: str) -> Floats | None:
     filled = counts.total() - counts.pop(None, 0)
     words = [cell for cell in counts if not _LIKE_A_NUMBER.fullmatch(cell)]
     text, few = sum(counts[word] for word in words), len(counts) <= _FEW_LEVELS
-    if 2 * text <= filled and not (few and text >= max(3, _RARE_TEXT * filled)):
+    if 2 * text <= filled and (
+        column in counts or not (few and text >= max(3, _RARE_TEXT * filled))
+    ):
         strays = table.values(f"CASE WHEN {is_no_number(column)} THEN {present(column)} END")
         odd = next(filter(None, [*words, *strays]))
         problem = f"{odd!r:.80} is not a plain number, in a column of numbers. {_ADVICE}"
+        if odd in words and (odd == column or odd == cells[0]):
+            problem += (
+                " If this row has names or units, keep only one line of names above the data."
+            )
         raise table.fault(cells.index(odd), column, problem)
     if 2 * len(counts) > filled and not (few and len(counts) < filled):
         return None
@@ -128,7 +138,9 @@ def _refuse_a_footer(table: Table, values: Floats, numeric: NDArray[np.bool_]) -
         footer = not (np.abs(rest[:, at]) >= abs(last[at])).any() and np.allclose(
             np.nansum(rest[:, filled], axis=0, dtype=np.float64), last[filled], 1e-4, slack
         )
-    if footer:
+    leading = next(iter(table.types))
+    heading = str(table.arrays([quoted(leading)], f"OFFSET {len(rest)}")[0][0]).strip()
+    if footer or (_SUMMING.fullmatch(heading) and table.texts(leading).count(heading) == 1):
         raise InvalidInput(
             f"the last row of {table.name} looks like totals or a note, and not a point. Delete "
             "it, or if it is a point, move it up."

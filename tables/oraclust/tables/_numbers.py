@@ -11,6 +11,7 @@ from ._table import Table
 Floats: TypeAlias = NDArray[np.floating[Any]]
 
 _MISSING = "'na', 'n/a', '#n/a', '<na>', 'nan', 'null', 'none', '?', '-'"
+_FIRST_ROWS = 200  # which spare most columns a closer look
 _SPACES = "'’ \u00a0\u202f"
 
 
@@ -35,7 +36,9 @@ def read_numbers(table: Table, columns: list[str]) -> dict[str, Floats]:
     ]
     for column in unread:
         del numbers[column]
-    if any(_marks(table, column) for column in unread):
+    if any(_marks(table, column) for column in unread) or any(
+        _may_be_thousands(table, *item) for item in numbers.items()
+    ):
         numbers |= _localised(table, [c for c in columns if table.types[c] == "VARCHAR"])
     return numbers
 
@@ -43,6 +46,20 @@ def read_numbers(table: Table, columns: list[str]) -> dict[str, Floats]:
 def is_no_number(column: str) -> str:
     """Return whether DuckDB fails to read a cell as a number."""
     return f"TRY_CAST({quoted(column)} AS DOUBLE) IS NULL"
+
+
+def _may_be_thousands(table: Table, column: str, values: Floats) -> bool:
+    """No one writes decimals both as 950 and as 1.200."""
+    first = values[:_FIRST_ROWS]
+    if table.types[column] != "VARCHAR" or (np.abs(first) >= 1000).any():
+        return False
+    if (first != first.round(3))[~np.isnan(first)].any():
+        return False
+    cell = quoted(column)
+    mixed = (
+        f"bool_or(NOT contains({cell}, '.')) AND bool_or(regexp_matches({cell}, '[.][0-9]{{2}}0$'))"
+    )
+    return bool(table.values(mixed)[0]) and _marks(table, column) == ".,"
 
 
 def _localised(table: Table, columns: list[str]) -> dict[str, Floats]:

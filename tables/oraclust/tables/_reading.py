@@ -47,9 +47,10 @@ def read_table(path: str | PathLike[str]) -> Table:
 
 
 def _load(database: Database, path: Path) -> int:
-    match suffix := path.suffix.lower():
-        case ".csv" | ".tsv" | ".txt" | ".gz":
-            opener = gzip.open if suffix == ".gz" else open
+    name = path.name.lower()
+    match Path(name.removesuffix(".gz")).suffix:
+        case ".csv" | ".tsv" | ".txt":
+            opener = gzip.open if name.endswith(".gz") else open
             with opener(path, "rt", encoding="utf-8-sig") as file:
                 return load_text(database, str(path), file)
         case ".parquet":

@@ -84,7 +84,7 @@ class Table:
         if re.fullmatch(r"BOOLEAN|U?(TINYINT|SMALLINT|INTEGER)|BIGINT", self.types[column]):
             return self.values(quoted(column))
         if self.types[column] in ("FLOAT", "DOUBLE"):  # how a data frame stores integers with gaps
-            return list(map(_as_label, self.values(quoted(column))))
+            return list(map(_as_label, self.values(f"{quoted(column)}::VARCHAR::DOUBLE")))
         return self.values(as_text(column))
 
     def texts(self, name: str) -> list[str]:

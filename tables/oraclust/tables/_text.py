@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from statistics import median_high
 from tempfile import TemporaryDirectory
@@ -18,6 +18,7 @@ from ._sql import Database, exactly, literal
 
 _SEPARATORS = "\t;|,"  # a tie goes to the earlier, since commas are also in numbers and in prose
 _HEAD_LINES = 100
+_LONG_SERIES = 8  # numbers, which seldom rise by chance
 _CHUNK = 2**20
 _LONGEST_LINE = 2**21
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
@@ -50,6 +51,8 @@ def load_text(database: Database, name: str, file: TextIO, separators: str = _SE
                 escape = '"', max_line_size = {_LONGEST_LINE}, store_rejects = true,
                 hive_partitioning = false)""")
     _refuse_bad_lines(database, name, layout)
+    if layout.separator == "\t":
+        _refuse_swallowed_lines(database, name)
     # In a lone column a blank row is an empty cell, and dropping it would renumber the rest.
     return _drop_blank_rows(database) if len(columns) > 1 else 0
 
@@ -80,7 +83,7 @@ def _layout(name: str, head: list[str], separators: str) -> _Layout:
     title = next(  # the header's last names may be blank
         at for at, line in enumerate(lines) if len(line.header) >= width < 2 * extents[at]
     )
-    if _is_data(lines[title].header, below_title=title > 0):
+    if _is_data(lines[title].header):
         raise InvalidInput(
             f"{name}, line {lines[title].lines}: the table starts with numbers. The line above "
             "them must have a name for each column."
@@ -92,12 +95,15 @@ def _extent(row: Iterable[str]) -> int:
     return max((at for at, cell in enumerate(row, 1) if cell.strip()), default=0)
 
 
-def _is_data(header: list[str], below_title: bool) -> bool:
-    """Return whether a line has numbers where names should be, other than those of the columns."""
+def _is_data(header: list[str]) -> bool:
+    """Return whether a line is mostly numbers, other than counts, years or wavelengths in order."""
     cells = [cell.strip() for cell in header if cell.strip()]
-    numbers = list(filter(_NUMBER.fullmatch, cells))
-    counting = [[str(first + n) for n in range(len(numbers))] for first in (0, 1)]
-    return numbers not in counting and (below_title or numbers == cells)
+    numbers = [float(cell.replace(",", ".")) for cell in cells if _NUMBER.fullmatch(cell)]
+    counting = numbers in ([*range(len(numbers))], [*range(1, len(numbers) + 1)])
+    rising = all(low < high for low, high in pairwise(numbers))
+    years = len(numbers) < len(cells) and all(1800 < number < 2200 for number in numbers)
+    named = counting or (rising and (years or len(numbers) >= _LONG_SERIES))
+    return 2 * len(numbers) >= len(cells) and not named
 
 
 def _refuse_bad_lines(database: Database, name: str, layout: _Layout) -> None:
@@ -110,6 +116,17 @@ def _refuse_bad_lines(database: Database, name: str, layout: _Layout) -> None:
             count = "more" if "MANY" in kind else "fewer"
             message = f"it has {count} cells than the header, {layout.header!r:.200}"
         raise InvalidInput(f"{name}, line {layout.lines + line} ({text.strip()!r:.80}): {message}")
+
+
+def _refuse_swallowed_lines(database: Database, name: str) -> None:
+    """Many programs write tabs with no quoting, and two stray quotes would join rows."""
+    cells = "SELECT unnest([*COLUMNS(*)]) AS cell FROM cells"
+    query = f"FROM ({cells}) WHERE contains(cell, chr(9)) AND contains(cell, chr(10)) LIMIT 1"
+    for (cell,) in database.execute(query).fetchall():
+        raise InvalidInput(
+            f"{name} has a quote that runs over several rows, at {cell!r:.60}. Remove it, or save "
+            "the file as CSV."
+        )
 
 
 def _drop_blank_rows(database: Database) -> int:

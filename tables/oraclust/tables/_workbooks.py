@@ -34,4 +34,6 @@ def sheet_as_text(path: Path, sheet: str) -> io.StringIO:
 
 def _as_typed(cell: object) -> object:
     """A workbook stores the id 17 as 17.0."""
-    return int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15 else cell
+    return (
+        int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**63 else cell
+    )

@@ -1,7 +1,6 @@
 """Writes a result file, atomically: CSV, Parquet or JSON Lines, by its extension."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,8 @@ from ._sql import literal, new_database, quoted
 from ._table import Table
 
 _HEADER = ["id", "label", "origin"]
+_ORIGINS = {"asked", "implied", "predicted", "unknown"}
+_PLACEHOLDER = 100  # bytes
 _ROWS_AT_ONCE = 20_000
 _FORMATS = {".csv": "csv", ".parquet": "parquet", ".jsonl": "json"}
 
@@ -26,14 +27,19 @@ def check_destination(path: Path) -> None:
     That might be the very one that the oracle reads.
     """
     check_writable(path, list(_FORMATS))
-    old = None
-    with suppress(InvalidInput):
-        old = read_table(path)
-    if old and [*old.types][:3] != _HEADER:
+    if path.exists() and not _is_expendable(path):
         raise InvalidInput(
-            f"the output would overwrite {path}, which is a table and no earlier output. Choose "
-            "another name, or delete that file."
+            f"the output would overwrite {path}, which is no earlier output. Choose another name, "
+            "or delete that file."
         )
+
+
+def _is_expendable(path: Path) -> bool:
+    try:
+        old = read_table(path)
+    except InvalidInput:  # a placeholder of one line is, and a table with a fault is not
+        return path.stat().st_size < _PLACEHOLDER and len(path.read_bytes().splitlines()) < 2
+    return [*old.types][:3] == _HEADER and {*old.values("DISTINCT origin")} <= _ORIGINS
 
 
 def write_labels(

@@ -46,7 +46,10 @@ class Encoding:
     def __call__(self, X: Any) -> NDArray[np.floating[Any]]:
         features = as_features(X, [self._names[at] for at in self._categories])
         if not self._fits(features):
-            raise InvalidInput("X must have the columns that the recovery had, of the same kinds")
+            raise InvalidInput(
+                "X must have the columns that the recovery had, of the same kinds. If those came "
+                "from a source, whose categories have no names, so must X."
+            )
         if self._axes is not None:
             return np.asarray(features.values @ self._axes)
         values = features.values.toarray() if features.sparse else features.values
