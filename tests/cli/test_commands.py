@@ -136,7 +136,7 @@ def test_a_files_rows_find_their_items(oraclust, tmp_path):
         ("--source rows --hull-margin 0", 2, "positive"),
         ("--source rows -o absent/out.csv", 2, "not a writable folder"),
         ("points.csv --source rows -o points.csv", 2, "overwrite"),
-        ("--source rows -o points.csv", 2, "has a column 'group'"),
+        ("--source rows -o points.csv", 2, "is no earlier output"),
         (f"--source rows --server {free_address()}", 1, "is unavailable"),
         ("points.csv", 2, "--source, or --label-column"),
     ],

@@ -32,7 +32,7 @@ def read_numbers(table: Table, columns: list[str]) -> dict[str, Floats]:
         column
         for column, values in numbers.items()
         if np.isnan(values).any()
-        and table.values(f"bool_or({present(column)} IS NOT NULL AND {is_no_number(column)})")[0]
+        and _some_row(table, f"{is_no_number(column)} AND {present(column)} IS NOT NULL")
     ]
     for column in unread:
         del numbers[column]
@@ -79,26 +79,34 @@ def _localised(table: Table, columns: list[str]) -> dict[str, Floats]:
                 )
         mark = next(iter(certain)) if len(marks) > 1 and certain else marks[0]
         bare = f"regexp_replace({present(column)}, {literal(f'[{_groupers(mark)}]')}, '', 'g')"
-        (numbers[column],) = table.arrays(
-            [f"coalesce(translate({bare}, ',−', '.-')::DOUBLE, 'nan')"]
+        number = (
+            f"coalesce({_ungrouped(column, mark)}, translate({bare}, ',−', '.-')::DOUBLE, 'nan')"
         )
+        (numbers[column],) = table.arrays([number])
     return numbers
 
 
 def _marks(table: Table, column: str) -> str:
     """Return the decimal marks, of point and comma, with which all of a column's cells fit."""
-    wholes = {mark: rf"\d+|[1-9]\d?\d?([{_groupers(mark)}]\d\d\d)+" for mark in ".,"}
-    patterns = {
-        mark: rf"[-+−]?(({whole})([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?"
-        for mark, whole in wholes.items()
-    }
-    fits = table.arrays(
-        [
-            f"coalesce(bool_and(regexp_full_match({present(column)}, {literal(pattern)})), false)"
-            for pattern in patterns.values()
-        ]
-    )
-    return "".join(mark for mark, fit in zip(patterns, fits, strict=True) if fit[0])
+
+    def misfit(mark: str) -> str:
+        whole = rf"\d+|[1-9]\d?\d?([{_groupers(mark)}]\d\d\d)+"
+        pattern = rf"[-+−]?(({whole})([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?"
+        fits = f"regexp_full_match({present(column)}, {literal(pattern)})"
+        return f"CASE WHEN {_ungrouped(column, mark)} IS NULL THEN NOT {fits} END"
+
+    return "".join(mark for mark in ".," if not _some_row(table, misfit(mark)))
+
+
+def _ungrouped(column: str, mark: str) -> str:
+    """Return the numbers that have no other mark, which need no slow pattern."""
+    cell, other = f"{quoted(column)}::VARCHAR", _groupers(mark)[0]
+    number = f"TRY_CAST(replace({cell}, ',', '.') AS DOUBLE)"
+    return f"CASE WHEN NOT contains({cell}, '{other}') THEN {number} END"
+
+
+def _some_row(table: Table, condition: str) -> bool:
+    return bool(table.arrays(["1"], f"WHERE {condition} LIMIT 1")[0].size)
 
 
 def _groupers(decimal_mark: str) -> str:

@@ -11,8 +11,8 @@ from .._types import Clusters
 from ._evidence import Evidence, Standing
 from ._pricing import Offer
 
-_PART = 1.2  # the log-wealth that one part aims for
-_MOST_PARTS = 3
+_PART = 0.6  # the log-wealth that one part aims for
+_MOST_PARTS = 6
 _MARGINS = {2: (1.0, 0.0), 1: (3.0, 4.0)}  # in spreads and in log-wealth
 _NO_CATCH_EXPECTED = 0.7  # a spread below this
 
