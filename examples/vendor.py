@@ -8,6 +8,7 @@ import json
 import sqlite3
 import sys
 import time
+import weakref
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from typing import Any
 
@@ -26,6 +27,7 @@ class Vendor:
 
     def __init__(self, path: str, delay: float) -> None:
         self.delay, self.jobs = delay, sqlite3.connect(path, check_same_thread=False)
+        weakref.finalize(self, self.jobs.close)
         self.jobs.execute("CREATE TABLE IF NOT EXISTS jobs (key PRIMARY KEY, answer, ready)")
 
     def handle(self, path: str, body: dict[str, Any]) -> dict[str, Any]:

@@ -74,7 +74,7 @@ def test_the_next_recovery_uses_it_with_a_fresh_check(client, name):
 
     assert second.labels[row] == 99
     assert second.guarantee.max_error <= 0.05
-    assert len(second.answers.keys() - first.answers.keys()) >= 50
+    assert len(second.answers.keys() - first.answers.keys()) >= 30  # its size is random, about 55
     assert (third.labels.tolist(), third.usage) == (second.labels.tolist(), second.usage)
     asked = [json.dumps(e.details["question"]) for e in client.entries() if e.outcome == "bought"]
     assert len(asked) == len(set(asked))

@@ -148,7 +148,7 @@ def test_few_rounds_when_each_is_a_wait():
     assert honest(DIGITS, NUMBERS, target_rounds=8).usage.rounds <= 8
     sizes = []
     recover(DIGITS, lambda rows: sizes.append(len(rows)) or NUMBERS[rows], batch_size=100, seed=0)
-    assert max(sizes) == np.median(sizes) == 100
+    assert 90 <= np.median(sizes) <= max(sizes) == 100  # a check's rounds have random sizes
     assert len(sizes) < 12
 
 

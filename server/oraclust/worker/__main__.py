@@ -9,6 +9,7 @@ import math
 import os
 import sys
 import time
+from base64 import urlsafe_b64encode
 from threading import Thread
 
 from google.protobuf import json_format
@@ -76,7 +77,10 @@ def _deliver(ids: list[str], result: Result | ArmResult, report: pb.JobReport) -
 
 
 def _tell(state: str, report: pb.JobReport) -> None:
-    _write(state, json_format.MessageToJson(report, indent=None).encode())
+    document = json_format.MessageToDict(report)
+    if report.centers.data:  # protobuf reads only this alphabet cleanly on Python 3.15
+        document["centers"]["data"] = urlsafe_b64encode(report.centers.data).decode()
+    _write(state, to_json(document))
 
 
 def _write(word: str, document: bytes) -> None:
