@@ -70,10 +70,8 @@ def read_finite(table: Table, columns: Sequence[str]) -> Floats:
 
 def _numeric(table: Table, columns: Sequence[str]) -> dict[str, Floats | None]:
     """Return each column's numbers, or `None` if it has text."""
-    lists = {c: vectors for c in columns if (vectors := read_vectors(table, c)) is not None}
-    others = [column for column in columns if column not in lists]
-    blocks = lists | read_numbers(table, others)
-    return {column: blocks.get(column) for column in columns}
+    plain = read_numbers(table, list(columns))
+    return {c: plain[c] if c in plain else read_vectors(table, c) for c in columns}
 
 
 def read_vectors(table: Table, column: str) -> Floats | None:

@@ -53,7 +53,7 @@ def _may_be_thousands(table: Table, column: str, values: Floats) -> bool:
     first = values[:_FIRST_ROWS]
     if table.types[column] != "VARCHAR" or (np.abs(first) >= 1000).any():
         return False
-    if (first != first.round(3))[~np.isnan(first)].any():
+    if (first != first.round(3))[~np.isnan(first)].any() or not (values > np.floor(values)).any():
         return False
     cell = quoted(column)
     mixed = (
