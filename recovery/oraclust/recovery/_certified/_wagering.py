@@ -1,7 +1,8 @@
 """Turns an offer into the next round of the check, by saying how long its clocks run.
 
 With rounds to spare, the check goes in parts, so that each part can learn from the last one's
-catches. In the last few, it goes whole, with a margin that grows as they run out.
+catches. The parts are larger if rounds are counted or the budget is short. In the last few rounds
+it goes whole, with a margin that grows as they run out.
 """
 
 import numpy as np
@@ -11,8 +12,7 @@ from .._types import Clusters
 from ._evidence import Evidence, Standing
 from ._pricing import Offer
 
-_PART = 0.6  # the log-wealth that one part aims for
-_MOST_PARTS = 6
+_FINE, _COARSE = (0.6, 6), (1.2, 3)  # the log-wealth that one part aims for, and the most parts
 _MARGINS = {2: (1.0, 0.0), 1: (3.0, 4.0)}  # in spreads and in log-wealth
 _NO_CATCH_EXPECTED = 0.7  # a spread below this
 
@@ -26,8 +26,9 @@ def duration(
     """Return the duration of a wager on `guesses`, on the way to ruling out `wrong` of them."""
     need = standing.need(offer.wrong)
     unhurried = pace.rounds_left is None or pace.rounds_left > CHECK_ROUNDS + 1
-    if unhurried and need > 1.5 * _PART:
-        share = max(_PART / need, 1 / _MOST_PARTS, (pace.batch_size or 0) / offer.queries)
+    part, most = _FINE if pace.rounds_left is None and offer.wrong == wrong else _COARSE
+    if unhurried and need > 1.5 * part:
+        share = max(part / need, 1 / most, (pace.batch_size or 0) / offer.queries)
         if share < 1:
             return share * offer.duration
     if offer.wrong > wrong:
