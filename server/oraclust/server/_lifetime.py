@@ -1,5 +1,6 @@
 """Puts the server together, and takes it apart in order."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
@@ -44,7 +45,7 @@ class BackgroundServer:
 
 @asynccontextmanager
 async def running(config: Config, log: FilteringBoundLogger) -> AsyncIterator[BackgroundServer]:
-    """Serve.
+    """Serve, in an event loop that has no other work.
 
     On leaving: report not serving, put the jobs back, finish the purchases under way, end the
     calls, close the ledger.
@@ -86,6 +87,9 @@ async def running(config: Config, log: FilteringBoundLogger) -> AsyncIterator[Ba
         stack.push_async_callback(status.enter_graceful_shutdown)
         log.info("serving", **addresses, sources=list(config.sources))
         yield BackgroundServer(addresses["address"], stack.enter_context(access.lending(OWNER)))
+    # gRPC may still be ending a call, and would print a traceback if the loop closed on it.
+    if stragglers := asyncio.all_tasks() - {asyncio.current_task()}:
+        await asyncio.wait(stragglers, timeout=_LAST_REPLIES_SECONDS)
     log.info("stopped")
 
 
