@@ -48,7 +48,7 @@ def admit(
     """
     size, (replies, cancelled) = books.size, _failed_meanwhile(books, batch)
     replies |= _delivered_before(books, batch)
-    read_at, batch = batch.items, _positions.placed(books, batch)
+    read_at, batch = batch.items, _positions.placed(books.connection, batch)
     wanted = {(as_text(i.question), i.content): i for i in batch.items if i.question not in replies}
     if in_hand is not None and wanted and _moved(read_at, batch.items):
         return Admission(replies, size=size)

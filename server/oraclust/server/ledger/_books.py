@@ -24,7 +24,7 @@ class Books:
 
     def __init__(self, connection: sa.Connection, clock: Callable[[], float]) -> None:
         self.execute = connection.execute
-        self._connection = connection
+        self.connection = connection
         self.size: int
         self._hash: str
         ((self.size, self._hash),) = self.run(_LOCK_HEAD, {})
@@ -39,7 +39,7 @@ class Books:
         self, statement: Prepared, values: dict[str, Any], listed: Sequence[str] = ()
     ) -> list[Any]:
         """Like `execute`, and faster."""
-        return statement.run(self._connection, values, listed)
+        return statement.run(self.connection, values, listed)
 
     def append(
         self,
@@ -71,7 +71,7 @@ class Books:
     def flush(self) -> None:
         """Write the added rows."""
         for table, rows in self._unwritten.items():
-            _insertion(table).run_many(self._connection, rows)
+            _insertion(table).run_many(self.connection, rows)
         self.written += self._unwritten.get(entries, ())
         self._unwritten.clear()
 

@@ -23,7 +23,7 @@ class _Compiled(NamedTuple):
 class Prepared:
     """A statement whose values need no conversion: text and numbers."""
 
-    def __init__(self, statement: sa.Select[Any] | sa.Update | sa.Insert) -> None:
+    def __init__(self, statement: sa.Select[Any] | sa.Update | sa.Insert | sa.Delete) -> None:
         self._statement = statement
         self._compiled: dict[str, _Compiled] = {}
         columns = statement.selected_columns.keys() if isinstance(statement, sa.Select) else []

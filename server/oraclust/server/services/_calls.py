@@ -42,6 +42,8 @@ class Service:
             error = error.exceptions[0]
         if isinstance(error, DecodeError):
             error = InvalidInput("a message of the stream is malformed")
+        if isinstance(error, grpc.aio.BaseError):  # a read or a write as the server stops
+            error = Unavailable("the call was cut off")
         if error and not isinstance(error, OraclustError):
             self.log.error("internal error", exc_info=error, method=method, **facts)
             error = OraclustError(f"the server failed with {type(error).__name__}: see its log")

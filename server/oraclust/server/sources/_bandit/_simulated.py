@@ -5,6 +5,7 @@ from hashlib import blake2b
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
+from numpy.random.bit_generator import ISeedSequence
 from numpy.typing import NDArray
 
 from oraclust.errors import InvalidInput
@@ -17,6 +18,16 @@ Noise: TypeAlias = Literal["gaussian", "bounded", "bernoulli"]
 
 # A uniform number's binary digits are fair coins, so a sum of many has one binomial for each digit.
 _DIGITS = 0.5 ** np.arange(1, 25)
+
+
+class _Digest(ISeedSequence):
+    """A seed that is well mixed already. NumPy's own mixing takes longer than a draw."""
+
+    def __init__(self, text: bytes) -> None:
+        self._bytes = blake2b(text).digest()
+
+    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> NDArray[Any]:
+        return np.frombuffer(self._bytes, dtype, n_words)
 
 
 class SimulatedArms(Arms):
@@ -44,7 +55,7 @@ class SimulatedArms(Arms):
 
     def draw(self, row: int, block: Block) -> Answer:
         where = repr((self._seed, block.run, row, block.first)).encode()
-        rng = np.random.default_rng(int.from_bytes(blake2b(where, digest_size=16).digest()))
+        rng = np.random.Generator(np.random.PCG64(_Digest(where)))  # type: ignore[arg-type]
         mean, count = self._means[row], block.count
         if self._noise == "bernoulli":
             return Answer(rng.binomial(count, mean) / count)
