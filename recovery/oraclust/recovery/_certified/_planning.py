@@ -26,6 +26,7 @@ _LEAST_BATCH = 6
 _DIRE = 2  # times the answers: an excess that is worth one of the check's counted rounds
 _FAR = 4  # counted rounds plan for this many times the excess: too little learning is dearer
 _HOPE = 0.06  # added to the power 1, for each counted round in hand
+_WARY, _AMPLE = 0.5, 9  # a round adds at most this share, while so many counted ones are left
 _LAST_CHANCE = 3  # in the last counted round, doubts are taken to be this many times as large
 
 
@@ -122,14 +123,15 @@ class Planner:
 
         A round wastes about its size squared over the answers in hand. The total is least if the
         root of the answers rises in equal steps. While there are rounds left to make up for it,
-        errors are hoped to fall fast.
+        errors are hoped to fall fast, and the early estimates, which run high, are not followed far.
         """
         if (rounds := self._pace.rounds_left) is None:
             return 0
         steps = max(1, rounds - CHECK_ROUNDS)
         power = 1 + _HOPE * (steps - 1)
         growth = math.pow(max(1, _FAR * excess / answers), 1 / (1 + power))
-        return answers * (math.pow(1 + (math.sqrt(growth) - 1) / steps, 2) - 1)
+        share = math.pow(1 + (math.sqrt(growth) - 1) / steps, 2) - 1
+        return answers * (min(share, _WARY) if steps >= _AMPLE else share)
 
     def _allowance(self, count: float) -> int:
         """Return about `count`, in whole batches, but keep most of a short budget back."""

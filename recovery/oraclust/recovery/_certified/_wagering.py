@@ -1,7 +1,7 @@
 """Turns an offer into the next round of the check, by saying how long its clocks run.
 
 With rounds to spare, the check goes in parts, so that each part can learn from the last one's
-catches. The parts are larger if rounds are counted or the budget is short. In the last few rounds
+catches. The parts are larger if rounds are scarce or the budget is short. In the last few rounds
 it goes whole, with a margin that grows as they run out.
 """
 
@@ -26,7 +26,8 @@ def duration(
     """Return the duration of a wager on `guesses`, on the way to ruling out `wrong` of them."""
     need = standing.need(offer.wrong)
     unhurried = pace.rounds_left is None or pace.rounds_left > CHECK_ROUNDS + 1
-    part, most = _FINE if pace.rounds_left is None and offer.wrong == wrong else _COARSE
+    leisure = pace.rounds_left is None or pace.rounds_left > CHECK_ROUNDS + _FINE[1]
+    part, most = _FINE if leisure and offer.wrong == wrong else _COARSE
     if unhurried and need > 1.5 * part:
         share = max(part / need, 1 / most, (pace.batch_size or 0) / offer.queries)
         if share < 1:
