@@ -123,7 +123,7 @@ class Planner:
 
         A round wastes about its size squared over the answers in hand. The total is least if the
         root of the answers rises in equal steps. While there are rounds left to make up for it,
-        errors are hoped to fall fast, and the early estimates, which run high, are not followed far.
+        errors are hoped to fall fast, and the early estimates, which run high, are capped.
         """
         if (rounds := self._pace.rounds_left) is None:
             return 0
