@@ -82,6 +82,7 @@ def test_ordinary_forms_read_alike(tmp_path, text, name):
         ("x,y\n" + "1,2\n1,3\n2,3\nx,y\n" * 4, "only one line of names"),
         ("id,x\n" + "a,1\n" * 5 + "Average,1\n", "last row"),
         ("e\n[0.1 0.2]\n[0.3 0.4]\n", "'e' is free text"),
+        ("1,2,4,5,9,11,20,21\n" * 3, "starts with numbers"),
         ("x,y\n1,a\n2,a\n", "text in the column 'y'"),
         ("x;y\n1,500;2\n", "'1,500' may have three decimals"),
         ("x,y\n" + "1,2\n" * 5 + "5,10\n", "last row .* totals"),

@@ -18,7 +18,7 @@ from ._sql import Database, exactly, literal
 
 _SEPARATORS = "\t;|,"  # a tie goes to the earlier, since commas are also in numbers and in prose
 _HEAD_LINES = 100
-_LONG_SERIES = 8  # numbers, which seldom rise by chance
+_LONG_SERIES = 8  # numbers, which seldom rise evenly by chance
 _CHUNK = 2**20
 _LONGEST_LINE = 2**21
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
@@ -100,9 +100,10 @@ def _is_data(header: list[str]) -> bool:
     cells = [cell.strip() for cell in header if cell.strip()]
     numbers = [float(cell.replace(",", ".")) for cell in cells if _NUMBER.fullmatch(cell)]
     counting = numbers in ([*range(len(numbers))], [*range(1, len(numbers) + 1)])
-    rising = all(low < high for low, high in pairwise(numbers))
+    steps = [high - low for low, high in pairwise(numbers)] or [1]
+    steady = 0 < max(steps) < 1.5 * min(steps)
     years = len(numbers) < len(cells) and all(1800 < number < 2200 for number in numbers)
-    named = counting or (rising and (years or len(numbers) >= _LONG_SERIES))
+    named = counting or (steady and (years or len(numbers) >= _LONG_SERIES))
     return 2 * len(numbers) >= len(cells) and not named
 
 

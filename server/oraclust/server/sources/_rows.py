@@ -26,10 +26,8 @@ class RowSource(Source):
         try:
             names, values, categorical, _ = read_features(table, features)
             self._points = Points(self.ids, names, values, categorical)
-        except (
-            InvalidInput
-        ) as error:  # only text, say: the answers still serve the caller's own points
-            self._points = error
+        except InvalidInput as error:
+            self._points = error  # the answers still serve the caller's own points
 
     async def points(self) -> Points:
         if isinstance(self._points, InvalidInput):

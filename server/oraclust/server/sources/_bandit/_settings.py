@@ -93,7 +93,8 @@ class BanditSettings(SourceSettings):
     def _vectors(self, table: Table) -> Floats:
         features = choose_features(table, self.features, [self.id_column]).columns
         vectors = read_finite(table, features).astype(np.float64)
-        if not self.features and len(vectors) >= _SHORTEST_COUNT:
+        plain = vectors.shape[1] == len(features)  # no list, so each column has its own name
+        if plain and not self.features and len(vectors) >= _SHORTEST_COUNT:
             counts = (np.diff(vectors, axis=0) > 0).all(axis=0) & (vectors % 1 == 0).all(axis=0)
             if counts.any():
                 raise InvalidInput(
