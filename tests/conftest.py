@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import inspect
 import os
 
@@ -7,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 # The tests' processes fill the cores already, and idle BLAS threads spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+gc.set_threshold(100_000)  # as the command line does
 
 pytest.register_assert_rewrite("tests.books", "oraclust.testing")
 pytest_plugins = ["tests.postgres", "tests.processes"]
@@ -15,6 +17,11 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """Start with the tests that wait the longest, or they leave the cores idle at the end."""
+    items.sort(key=lambda item: item.path.stem not in ("test_faults", "test_crashes"))
 
 
 @pytest.hookimpl(tryfirst=True)
