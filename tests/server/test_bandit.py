@@ -103,7 +103,7 @@ def test_a_log_gives_each_row_once_in_a_run_and_says_when_it_runs_out(opened, tm
 )
 def test_bad_settings_are_refused(opened, tmp_path, settings, message):
     (tmp_path / "numbered.csv").write_text(
-        "pump,heat\n" + "".join(f"{2 * n},0.5\n" for n in range(9))
+        "empty,pump,heat\n" + "".join(f",{2 * n},0.5\n" for n in range(9))
     )
     (tmp_path / "bare.csv").write_text("0.5,1\n0.25,2\n")
     np.save("lopsided.npy", [[1, 0.5], [0, 1]])

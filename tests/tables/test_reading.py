@@ -219,6 +219,7 @@ def test_a_rows_digest_depends_on_that_row_alone(tmp_path):
 
 
 def test_oddities_that_are_data(tmp_path):
+    assert len(table(tmp_path, "id,2000,2010,2012\na,5,1,3\n")) == 1
     assert len(table(tmp_path, "id,x,\na,red,u\nb,blue,v\nc,red,w\n")) == 3
     assert features(table(tmp_path, "x\n[1]\nfoo\nfoo\nfoo\n")).categorical == ["x"]
     assert len(numbers(table(tmp_path, "x\n" + "1e-4\n" * 5 + "2e-4\n"))) == 6

@@ -67,7 +67,7 @@ class Inputs:
 def described(options: Options | ArmOptions, ids: Sequence[str]) -> dict[str, str]:
     """Return options and ids in the form in which they are pinned."""
     return {name: _described(value) for name, value in vars(options).items()} | {
-        "ids": sha256("\0".join(ids).encode()).hexdigest()
+        "ids": _digest(ids)
     }
 
 

@@ -103,7 +103,7 @@ def _is_data(header: list[str]) -> bool:
     steps = [high - low for low, high in pairwise(numbers)] or [1]
     steady = 0 < max(steps) < 1.5 * min(steps)
     years = len(numbers) < len(cells) and all(1800 < number < 2200 for number in numbers)
-    named = counting or (steady and (years or len(numbers) >= _LONG_SERIES))
+    named = counting or (years and min(steps) > 0) or (steady and len(numbers) >= _LONG_SERIES)
     return 2 * len(numbers) >= len(cells) and not named
 
 

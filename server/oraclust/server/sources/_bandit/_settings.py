@@ -8,7 +8,14 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from oraclust.errors import InvalidInput
 from oraclust.recovery import datasets
-from oraclust.tables import Table, choose_features, read_array, read_finite, read_table
+from oraclust.tables import (
+    Table,
+    choose_features,
+    read_array,
+    read_features,
+    read_finite,
+    read_table,
+)
 
 from .._settings import SourceSettings
 from .._source import Source
@@ -93,12 +100,12 @@ class BanditSettings(SourceSettings):
     def _vectors(self, table: Table) -> Floats:
         features = choose_features(table, self.features, [self.id_column]).columns
         vectors = read_finite(table, features).astype(np.float64)
-        plain = vectors.shape[1] == len(features)  # no list, so each column has its own name
-        if plain and not self.features and len(vectors) >= _SHORTEST_COUNT:
+        if not self.features and len(vectors) >= _SHORTEST_COUNT:
             counts = (np.diff(vectors, axis=0) > 0).all(axis=0) & (vectors % 1 == 0).all(axis=0)
             if counts.any():
+                name = read_features(table, features).names[counts.argmax()]
                 raise InvalidInput(
-                    f"the column {features[counts.argmax()]!r} of {table.name} counts upwards, as "
+                    f"the column {name!r} of {table.name} counts upwards, as "
                     "an id or a time would. Name it as id_column, or list the measured columns "
                     "as features."
                 )
